@@ -7,14 +7,17 @@ import (
 
 // Alerts says whose alerts start investigations, and where the results go.
 type Alerts struct {
-	// ServiceAccounts may post alerts. Each is an id, such as service-account:7.
+	// ServiceAccounts are the Grafana accounts that may post alerts to the plugin, such as `service-account:7`.
+	// The server uses tokens instead.
 	ServiceAccounts []string `yaml:"service_accounts,omitempty,flow"`
-	// UseModel lets the agent follow each diagnosis.
+	// UseModel has the model check each diagnosis and add its answer. The notification waits for it.
 	UseModel bool `yaml:"use_model,omitempty"`
-	// Timezone is that of investigations and notifications. The default is the server's.
+	// Timezone is the zone of the times in investigations and notifications. Unless set, it is the server's.
 	Timezone string `yaml:"timezone,omitempty"`
-	// MaxQueued bounds the alert groups that wait or run.
-	MaxQueued int        `yaml:"max_queued,omitempty"`
+	// MaxQueued is the most alert groups that wait or run, up to 1000. Severe ones have as many places of their
+	// own. Default: 1000.
+	MaxQueued int `yaml:"max_queued,omitempty"`
+	// Receivers are told the results.
 	Receivers []Receiver `yaml:"receivers,omitempty"`
 }
 
@@ -26,15 +29,19 @@ const (
 
 // Receiver is where the results of some alerts are sent.
 type Receiver struct {
+	// Name is required: 1 to 40 letters, digits, `-` or `_`.
 	Name string `yaml:"name,omitempty"`
+	// Type is `slack` or `webhook`.
 	Type string `yaml:"type,omitempty"`
-	// URL is a secret because it is all that one needs to post to a Slack channel.
+	// URL is where messages are posted. For Slack, it is an incoming webhook.
 	URL Secret `yaml:"url,omitempty"`
-	// Token and Channel make a Slack receiver a bot, which keeps an investigation in one thread.
-	Token   Secret `yaml:"token,omitempty"`
+	// Token is the token of a Slack bot with `chat:write`, in place of a url. A bot keeps each investigation in
+	// one thread.
+	Token Secret `yaml:"token,omitempty"`
+	// Channel is where that bot posts.
 	Channel string `yaml:"channel,omitempty"`
 	Trust   `yaml:",inline"`
-	// Match holds the labels that one alert of a group must all have.
+	// Match holds labels that one firing alert of the group must all have. Unless set, every alert matches.
 	Match map[string]string `yaml:"match,omitempty,flow"`
 }
 

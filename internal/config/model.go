@@ -19,20 +19,34 @@ const (
 
 // Model names the language model and its server.
 type Model struct {
-	Provider        string            `yaml:"provider,omitempty"`
-	BaseURL         string            `yaml:"base_url,omitempty"`
-	Name            string            `yaml:"name,omitempty"`
-	APIKey          Secret            `yaml:"api_key,omitempty"`
-	Headers         map[string]Secret `yaml:"headers,omitempty"`
-	ContextTokens   int               `yaml:"context_tokens,omitempty"`
-	MaxOutputTokens int               `yaml:"max_output_tokens,omitempty"`
-	Temperature     *float64          `yaml:"temperature,omitempty"`
-	ReasoningEffort string            `yaml:"reasoning_effort,omitempty"`
-	AzureAPIVersion string            `yaml:"azure_api_version,omitempty"`
-	Region          string            `yaml:"region,omitempty"`
-	Project         string            `yaml:"project,omitempty"`
-	StallTimeout    time.Duration     `yaml:"stall_timeout,omitempty"`
-	Trust           `yaml:",inline"`
+	// Provider is `openai` (also for compatible servers), `azure`, `anthropic`, `bedrock`, `vertex` or `grafana`.
+	// Default: openai.
+	Provider string `yaml:"provider,omitempty"`
+	// BaseURL is the server's address, which usually ends in `/v1`. Unless set, it is the provider's own.
+	BaseURL string `yaml:"base_url,omitempty"`
+	// Name is the model, or the deployment on Azure.
+	Name string `yaml:"name,omitempty"`
+	// APIKey is the provider's key. A local server may need none.
+	APIKey Secret `yaml:"api_key,omitempty"`
+	// Headers are sent with each request.
+	Headers map[string]Secret `yaml:"headers,omitempty"`
+	// ContextTokens is the model's context window. History is trimmed to fit. Default: 128000.
+	ContextTokens int `yaml:"context_tokens,omitempty"`
+	// MaxOutputTokens is the most tokens of one reply, up to an eighth of the window. Default: 8192.
+	MaxOutputTokens int `yaml:"max_output_tokens,omitempty"`
+	// Temperature is sent only if set, and dropped if the server refuses it.
+	Temperature *float64 `yaml:"temperature,omitempty"`
+	// ReasoningEffort is sent only if set, and dropped if the server refuses it.
+	ReasoningEffort string `yaml:"reasoning_effort,omitempty"`
+	// AzureAPIVersion selects Azure's deployment routes in place of `/openai/v1`.
+	AzureAPIVersion string `yaml:"azure_api_version,omitempty"`
+	// Region is required for Bedrock and Vertex.
+	Region string `yaml:"region,omitempty"`
+	// Project is required for Vertex.
+	Project string `yaml:"project,omitempty"`
+	// StallTimeout is the longest silence before or within a reply. Default: 3m.
+	StallTimeout time.Duration `yaml:"stall_timeout,omitempty"`
+	Trust        `yaml:",inline"`
 }
 
 // Address returns the base URL, or else the provider's own. OpenAI's is left empty.

@@ -13,41 +13,56 @@ import (
 
 // Server says where srelens serve is reached, and who may sign in.
 type Server struct {
-	// URL is the address that browsers use. Its path is the server's sub-path.
+	// URL is the address that browsers use. A path in it is the sub-path, which a proxy must pass on. With https,
+	// cookies are `Secure`. Unless set, it is the listening address.
 	URL string `yaml:"url,omitempty"`
-	// Hosts are further names under which it may be called.
-	Hosts    []string `yaml:"hosts,omitempty,flow"`
-	CertFile string   `yaml:"cert_file,omitempty"`
-	KeyFile  string   `yaml:"key_file,omitempty"`
+	// Hosts are further names that it answers to, beside that of the url, localhost and IP addresses. Others get
+	// 403, which stops DNS rebinding.
+	Hosts []string `yaml:"hosts,omitempty,flow"`
+	// CertFile is a PEM certificate, which switches TLS on. A renewed one is picked up.
+	CertFile string `yaml:"cert_file,omitempty"`
+	// KeyFile is the PEM private key of that certificate.
+	KeyFile string `yaml:"key_file,omitempty"`
 
-	OIDC  OIDC  `yaml:"oidc,omitempty"`
+	// OIDC signs people in with OpenID Connect.
+	OIDC OIDC `yaml:"oidc,omitempty"`
+	// Proxy trusts a reverse proxy that signs people in. It needs a secret, addresses or both.
 	Proxy Proxy `yaml:"proxy,omitempty"`
-	// Roles lists the groups that have each role. A user gets the highest.
+	// Roles lists the groups of `Viewer`, `Editor` and `Admin`. A user gets the highest.
 	Roles map[string][]string `yaml:"roles,omitempty"`
-	// DefaultRole is that of a user in none of those groups. Unless set, they are refused.
+	// DefaultRole is the role of a user in none of those groups. Unless set, they are refused.
 	DefaultRole string `yaml:"default_role,omitempty"`
-	// Teams are the groups, beside those in Roles, that can be given a context.
-	Teams       []string      `yaml:"teams,omitempty,flow"`
+	// Teams are the groups, beside those in roles, that can be given a team context.
+	Teams []string `yaml:"teams,omitempty,flow"`
+	// SessionTime is how long a sign-in lasts. A change of groups shows at the next one. Default: 12h.
 	SessionTime time.Duration `yaml:"session_time,omitempty"`
 }
 
 // OIDC is an OpenID Connect provider, with SRELens as its client.
 type OIDC struct {
-	Issuer       string `yaml:"issuer,omitempty"`
-	ClientID     string `yaml:"client_id,omitempty"`
+	// Issuer is the provider's address.
+	Issuer string `yaml:"issuer,omitempty"`
+	// ClientID is the id under which SRELens is registered there.
+	ClientID string `yaml:"client_id,omitempty"`
+	// ClientSecret is that client's secret. A public client needs none.
 	ClientSecret Secret `yaml:"client_secret,omitempty"`
-	// Scopes are asked for beside openid, profile and email.
-	Scopes      []string `yaml:"scopes,omitempty,flow"`
-	GroupsClaim string   `yaml:"groups_claim,omitempty"`
+	// Scopes are asked for beside `openid`, `profile` and `email`. Some providers need `groups`.
+	Scopes []string `yaml:"scopes,omitempty,flow"`
+	// GroupsClaim is the ID token's claim that lists groups. Dots lead into an object, as in `realm_access.roles`.
+	// Default: groups.
+	GroupsClaim string `yaml:"groups_claim,omitempty"`
 	Trust       `yaml:",inline"`
 }
 
 // Proxy is a reverse proxy that signs people in and names them in headers.
 type Proxy struct {
-	UserHeader   string `yaml:"user_header,omitempty"`
+	// UserHeader is the header that names the user.
+	UserHeader string `yaml:"user_header,omitempty"`
+	// GroupsHeader is the header that lists their groups, separated by commas.
 	GroupsHeader string `yaml:"groups_header,omitempty"`
-	// A request is the proxy's if it has the Secret and comes from one of the Addresses, where each is set.
-	Secret    Secret   `yaml:"secret,omitempty"`
+	// Secret is what the proxy must send in `X-Srelens-Proxy-Secret`: 16 characters or more.
+	Secret Secret `yaml:"secret,omitempty"`
+	// Addresses are the addresses or ranges that the proxy must connect from.
 	Addresses []string `yaml:"addresses,omitempty,flow"`
 }
 

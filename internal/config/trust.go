@@ -14,7 +14,9 @@ import (
 
 // Trust names a server's private certificate authority, as a file or as PEM text.
 type Trust struct {
+	// CAFile is a PEM file with a private certificate authority to trust. Not in the plugin.
 	CAFile string `yaml:"ca_file,omitempty"`
+	// CACert is the same as PEM text.
 	CACert string `yaml:"ca_cert,omitempty"`
 }
 

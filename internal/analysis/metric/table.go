@@ -14,10 +14,13 @@ import (
 
 // Rule is a user's word on what some metrics mean.
 type Rule struct {
-	// Match is a metric's name, in which * stands for any text.
+	// Match is a metric's name, in which `*` stands for any text.
 	Match string `yaml:"match"`
-	Role  Role   `yaml:"role"`
-	// FallIsBad turns the direction round, as for a success rate.
+	// Role is `up`, `errors`, `latency`, `traffic`, `restarts`, `cpu`, `memory`, `disk`, `network`,
+	// `connection_pool`, `lock`, `saturation`, `detail` (can back a suspect, but is never trouble) or `ignore`
+	// (not read).
+	Role Role `yaml:"role"`
+	// FallIsBad makes a fall the trouble, as for a success rate.
 	FallIsBad bool `yaml:"fall_is_bad,omitempty"`
 }
 
