@@ -1,8 +1,10 @@
-import { useCallback } from 'react';
 import { grafana } from '../src/api/client';
-import { useLoad, type Loaded } from '../src/api/useLoad';
+import { useQuery } from '../src/api/query';
 
 /** Reads a path of Grafana's API. */
-export function useGrafana<T>(path: string): Loaded<T> {
-  return useLoad(useCallback(async () => (await (await grafana('GET', path)).json()) as T, [path]));
+export function useGrafana<T>(path: string) {
+  return useQuery({
+    queryKey: ['grafana', path],
+    queryFn: async () => (await (await grafana('GET', path)).json()) as T,
+  });
 }

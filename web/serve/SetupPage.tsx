@@ -1,20 +1,20 @@
 import { Text } from '@grafana/ui';
 import { api, body } from '../src/api/client';
-import { useLoad } from '../src/api/useLoad';
+import { useQuery } from '../src/api/query';
 import { Group } from '../src/settings/layout';
 import { StatusSection } from '../src/settings/StatusSection';
 import { Code } from '../src/ui/Code';
 import { Failure } from '../src/ui/Failure';
 import { WhenLoaded } from '../src/ui/WhenLoaded';
 
-const loadSettings = (signal: AbortSignal) => body(api.GET('/admin/settings', { signal }));
+const loadSettings = () => body(api.GET('/admin/settings'));
 
 export function SetupPage() {
   return (
     <>
       <StatusSection unsaved={false} />
       <Group title="Settings" about="They come from a file, which is read again when it changes. Secrets are hidden.">
-        <WhenLoaded what="the settings" loaded={useLoad(loadSettings)}>
+        <WhenLoaded what="the settings" query={useQuery({ queryKey: ['settings'], queryFn: loadSettings })}>
           {({ file, yaml, problems }) => (
             <>
               <Failure title="The file's latest version is not in force" error={problems.join('\n')} />

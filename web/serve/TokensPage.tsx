@@ -1,8 +1,8 @@
 import { Alert, Button, ClipboardButton, ConfirmModal, Field, Input, RadioButtonGroup, Stack, Text } from '@grafana/ui';
 import { useId, useState } from 'react';
 import { api, body } from '../src/api/client';
+import { refresh, useQuery } from '../src/api/query';
 import type { Schemas } from '../src/api/types';
-import { useLoad } from '../src/api/useLoad';
 import { Group } from '../src/settings/layout';
 import { formatTime } from '../src/time';
 import { Code } from '../src/ui/Code';
@@ -26,19 +26,19 @@ const uses: Record<Token['role'], string> = {
 const roles = Object.keys(uses).map((role) => ({ label: role, value: role as Token['role'] }));
 
 export function TokensPage() {
-  const loaded = useLoad(loadTokens);
+  const query = useQuery({ queryKey: ['tokens'], queryFn: ({ signal }) => loadTokens(signal) });
   const [doomed, setDoomed] = useState<Token>();
   const revoking = useAction();
   const revoke = ({ id }: Token) => {
     setDoomed(undefined);
-    revoking.run(() => api.DELETE('/admin/tokens/{id}', { params: { path: { id } } }).then(loaded.reload));
+    revoking.run(() => api.DELETE('/admin/tokens/{id}', { params: { path: { id } } }).then(() => refresh('tokens')));
   };
   return (
     <>
-      <NewToken onMade={loaded.reload} />
+      <NewToken />
       <Group title="In use" about="A revoked token is refused from its next request.">
         <Failure title="The token was not revoked" error={revoking.error} />
-        <WhenLoaded what="the tokens" loaded={loaded}>
+        <WhenLoaded what="the tokens" query={query}>
           {(tokens) =>
             tokens.length === 0 ? (
               <Text color="secondary">There are no tokens.</Text>
@@ -74,7 +74,7 @@ export function TokensPage() {
   );
 }
 
-function NewToken({ onMade }: { onMade: () => void }) {
+function NewToken() {
   const [name, setName] = useState('');
   const [role, setRole] = useState<Token['role']>('Alerts');
   const [secret, setSecret] = useState<string>();
@@ -83,7 +83,7 @@ function NewToken({ onMade }: { onMade: () => void }) {
   const make = async () => {
     setSecret((await body(api.POST('/admin/tokens', { body: { name, role } }))).token);
     setName('');
-    onMade();
+    await refresh('tokens');
   };
   return (
     <Group

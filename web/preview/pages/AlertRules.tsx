@@ -11,14 +11,14 @@ interface Rule {
 }
 
 export function AlertRules() {
-  const { value, error } = useGrafana<{ data: { groups: Array<{ rules: Rule[] }> } }>(
+  const { data, error } = useGrafana<{ data: { groups: Array<{ rules: Rule[] }> } }>(
     '/api/prometheus/grafana/api/v1/rules',
   );
-  const rules = value?.data.groups.flatMap((group) => group.rules) ?? [];
+  const rules = data?.data.groups.flatMap((group) => group.rules) ?? [];
   const instances = rules.flatMap((rule) => rule.alerts?.map((instance) => ({ rule, instance })) ?? []);
   return (
     <Frame title="Alert rules" subTitle="The preview lists each rule's instances.">
-      {error && <Alert title={error} />}
+      {error && <Alert title={error.message} />}
       <Stack direction="column">
         {instances.map((context, i) => (
           <Card key={i} noMargin>

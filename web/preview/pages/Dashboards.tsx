@@ -22,11 +22,11 @@ interface Model {
 }
 
 export function Dashboards() {
-  const { value, error } = useGrafana<Model[]>('/api/search?type=dash-db');
+  const { data, error } = useGrafana<Model[]>('/api/search?type=dash-db');
   return (
     <Frame title="Dashboards">
-      {error && <Alert title={error} />}
-      {value?.map(({ uid, title }) => (
+      {error && <Alert title={error.message} />}
+      {data?.map(({ uid, title }) => (
         <Card key={uid} noMargin href={href(`/d/${uid}`)}>
           <Card.Heading>{title}</Card.Heading>
         </Card>
@@ -36,9 +36,9 @@ export function Dashboards() {
 }
 
 export function Dashboard({ uid }: { uid: string }) {
-  const { value, error } = useGrafana<{ dashboard: Model }>(`/api/dashboards/uid/${uid}`);
+  const { data, error } = useGrafana<{ dashboard: Model }>(`/api/dashboards/uid/${uid}`);
   const query = new URLSearchParams(useLocation().search);
-  const { title = 'Dashboard', tags = [], time = { from: 'now-1h', to: 'now' }, panels = [] } = value?.dashboard ?? {};
+  const { title = 'Dashboard', tags = [], time = { from: 'now-1h', to: 'now' }, panels = [] } = data?.dashboard ?? {};
   const timeRange = { from: query.get('from') ?? time.from, to: query.get('to') ?? time.to };
   const menu = ({ id, type, title: panelTitle, targets = [] }: Panel) => (
     <ExtensionMenu
@@ -56,7 +56,7 @@ export function Dashboard({ uid }: { uid: string }) {
   );
   return (
     <Frame title={title} subTitle="The preview lists panels and their queries. It does not draw them.">
-      {error && <Alert title={error} />}
+      {error && <Alert title={error.message} />}
       <Stack direction="column">
         {panels
           .flatMap((panel) => (panel.type === 'row' ? (panel.panels ?? []) : [panel]))

@@ -2,11 +2,11 @@ import { host } from '#host';
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Alert, Button, Icon, Stack, Text, useStyles2 } from '@grafana/ui';
-import { useCallback } from 'react';
+import { keepPreviousData } from '@tanstack/react-query';
 import { api, body } from '../api/client';
-import type { ApiError } from '../api/error';
+import { describeError, type ApiError } from '../api/error';
+import { useQuery } from '../api/query';
 import type { Context, Me, Schemas } from '../api/types';
-import { useLoad } from '../api/useLoad';
 import { formatLabels } from '../format';
 import { type Prefill } from '../routes';
 import { formatTime, formatWindow, timeZone } from '../time';
@@ -33,15 +33,12 @@ interface Props {
 export function StartingPoints({ me, context, refusal, onChange, onInvestigate }: Props) {
   const styles = useStyles2(getStyles);
   const { scope } = context;
-  const { value: points, error } = useLoad(
-    useCallback(
-      (signal: AbortSignal) => {
-        const query = { scope: Object.entries(scope ?? {}).map((pair) => pair.join('=')), timezone: timeZone() };
-        return body(api.GET('/starting-points', { params: { query }, signal }));
-      },
-      [scope],
-    ),
-  );
+  const query = { scope: Object.entries(scope ?? {}).map((pair) => pair.join('=')), timezone: timeZone() };
+  const { data: points, error } = useQuery({
+    queryKey: ['starting points', query],
+    queryFn: ({ signal }) => body(api.GET('/starting-points', { params: { query }, signal })),
+    placeholderData: keepPreviousData,
+  });
   const offer = (question: string, more: Context) => {
     onChange({ question, context: { ...context, ...more } });
     document.getElementById('srelens-question')?.focus();
@@ -87,7 +84,7 @@ export function StartingPoints({ me, context, refusal, onChange, onInvestigate }
       </div>
       {error && (
         <Alert severity="warning" title="Alerts and services could not be listed" bottomSpacing={0}>
-          {error}
+          {describeError(error)}
         </Alert>
       )}
       {points && points.alerts.length > 0 && (

@@ -1,17 +1,18 @@
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Box, Button, Icon, IconButton, Text, useStyles2 } from '@grafana/ui';
+import { keepPreviousData } from '@tanstack/react-query';
 import { memo, useEffect } from 'react';
 import { api, body } from '../api/client';
+import { describeError } from '../api/error';
+import { refresh, useQuery } from '../api/query';
 import type { Summary } from '../api/types';
 import { href, navigate, paths } from '../routes';
 import { formatTime } from '../time';
+import { Pager } from '../ui/Pager';
 import { SearchBox } from '../ui/SearchBox';
 import { narrowOnly, paneHeader } from '../ui/styles';
-import { Pager } from './Pager';
-import { usePages, type PageQuery } from './usePages';
-
-const list = (query: PageQuery, signal: AbortSignal) => body(api.GET('/conversations', { params: { query }, signal }));
+import { usePaging } from '../ui/usePaging';
 
 interface Props {
   currentId?: string;
@@ -22,10 +23,16 @@ interface Props {
 
 export const ConversationList = memo(function ConversationList({ currentId, version, onClose }: Props) {
   const styles = useStyles2(getStyles);
-  const { items, error, reload, search, setSearch, newer, older } = usePages(list);
-  useEffect(() => reload, [version, reload]);
+  const paging = usePaging();
+  const { query, search, setSearch } = paging;
+  const { data: page, error } = useQuery({
+    queryKey: ['conversations', query],
+    queryFn: ({ signal }) => body(api.GET('/conversations', { params: { query }, signal })),
+    placeholderData: keepPreviousData,
+  });
+  useEffect(() => () => void refresh('conversations'), [version]);
   const nothing = search ? 'No conversation matches.' : 'Your conversations will be listed here.';
-  const notice = error ?? (items?.length === 0 && nothing);
+  const notice = error ? describeError(error) : page?.items.length === 0 && nothing;
   return (
     <>
       <div className={styles.header}>
@@ -51,10 +58,10 @@ export const ConversationList = memo(function ConversationList({ currentId, vers
             </Text>
           </Box>
         )}
-        {items?.map((item) => (
+        {page?.items.map((item) => (
           <Item key={item.id} item={item} current={item.id === currentId} onOpen={onClose} />
         ))}
-        <Pager newer={newer} older={older} />
+        <Pager paging={paging} more={page?.more} />
       </div>
     </>
   );

@@ -1,7 +1,7 @@
 import { Stack } from '@grafana/ui';
 import { memo } from 'react';
+import { useChunk } from '../api/query';
 import type { Report } from '../api/types';
-import { useLoad } from '../api/useLoad';
 import { Disclosure } from '../ui/Disclosure';
 import { Section } from '../ui/Section';
 import { Remarks } from './Remarks';
@@ -17,7 +17,7 @@ const loadGraph = () => import('./ServiceGraph');
 
 /** If its code cannot be loaded, the list beside it says much the same. */
 function Graph({ report, calls }: { report: Report; calls: NonNullable<Report['calls']> }) {
-  const ServiceGraph = useLoad(loadGraph).value?.ServiceGraph;
+  const ServiceGraph = useChunk('graph', loadGraph).data?.ServiceGraph;
   return ServiceGraph ? <ServiceGraph report={report} calls={calls} /> : null;
 }
 

@@ -1,7 +1,8 @@
 import { Button, Input, Stack } from '@grafana/ui';
-import { useCallback, useState } from 'react';
+import { keepPreviousData } from '@tanstack/react-query';
+import { useState } from 'react';
 import { grafana } from '../api/client';
-import { useLoad } from '../api/useLoad';
+import { useQuery } from '../api/query';
 import { Failure } from '../ui/Failure';
 
 interface Found {
@@ -12,12 +13,14 @@ interface Found {
 
 function Picker({ onChoose }: { onChoose: (uid: string) => void }) {
   const [query, setQuery] = useState('');
-  const { value, error } = useLoad(
-    useCallback(async () => {
+  const { data, error } = useQuery({
+    queryKey: ['dashboards', query],
+    queryFn: async () => {
       const search = new URLSearchParams({ type: 'dash-db', permission: 'Edit', limit: '8', query });
       return (await (await grafana('GET', `/api/search?${search.toString()}`)).json()) as Found[];
-    }, [query]),
-  );
+    },
+    placeholderData: keepPreviousData,
+  });
   return (
     <Stack direction="column" width="100%" alignItems="start">
       <Input
@@ -28,8 +31,8 @@ function Picker({ onChoose }: { onChoose: (uid: string) => void }) {
         onChange={(event) => setQuery(event.currentTarget.value)}
       />
       <Failure title="Dashboards could not be listed" error={error} />
-      {value?.length === 0 && 'No dashboard matches.'}
-      {value?.map(({ uid, title, folderTitle }) => (
+      {data?.length === 0 && 'No dashboard matches.'}
+      {data?.map(({ uid, title, folderTitle }) => (
         <Button key={uid} size="sm" variant="secondary" fill="text" icon="apps" onClick={() => onChoose(uid)}>
           {[folderTitle, title].filter(Boolean).join(' / ')}
         </Button>

@@ -1,6 +1,6 @@
 import { Alert } from '@grafana/ui';
+import { useChunk } from '../api/query';
 import type { Evidence } from '../api/types';
-import { useLoad } from '../api/useLoad';
 import type { Chart } from './lines';
 
 const loadPlot = () => import('./TimeSeries');
@@ -24,7 +24,7 @@ export function EvidenceChart(props: Props) {
 
 /** uPlot is loaded when the first chart is shown, which may be while the network is down. */
 function OnDemand(props: Props & { chart: Chart }) {
-  const { value: plot, error, reload } = useLoad(loadPlot);
+  const { data: plot, error, refetch } = useChunk('plot', loadPlot);
   if (plot) return <plot.TimeSeries {...props} />;
   if (!error) return <div style={{ height: props.height + captionAndLegend }} />;
   return (
@@ -33,7 +33,7 @@ function OnDemand(props: Props & { chart: Chart }) {
       title="The chart could not be loaded"
       bottomSpacing={0}
       buttonContent="Try again"
-      onRemove={reload}
+      onRemove={() => void refetch()}
     />
   );
 }

@@ -1,16 +1,18 @@
 import { css } from '@emotion/css';
 import { host } from '#host';
 import { Alert, Badge, Button, Card, EmptyState, LinkButton, RadioButtonGroup, Stack, Text } from '@grafana/ui';
-import { useCallback, useEffect, useState } from 'react';
+import { keepPreviousData } from '@tanstack/react-query';
+import { useState } from 'react';
 import { api, body } from '../api/client';
-import { Pager } from '../conversations/Pager';
-import { usePages, type PageQuery } from '../conversations/usePages';
+import { useQuery } from '../api/query';
 import { VerdictBadge } from '../diagnosis/Verdict';
 import { formatLabels } from '../format';
 import { href, paths, useLocation } from '../routes';
 import { formatTime } from '../time';
 import { Failure } from '../ui/Failure';
+import { Pager } from '../ui/Pager';
 import { SearchBox } from '../ui/SearchBox';
+import { usePaging } from '../ui/usePaging';
 import { StatusBadge, statuses, type Status } from './status';
 
 const refreshEveryMs = 30_000;
@@ -25,19 +27,25 @@ const wrapping = css({ overflowWrap: 'anywhere' });
 /** The org's investigations. */
 export function InvestigationsPage() {
   const alert = new URLSearchParams(useLocation().search).get('alert') ?? undefined;
-  const [chosen, choose] = useState<Status | 'all'>('all');
+  const [chosen, setChosen] = useState<Status | 'all'>('all');
   const status = chosen === 'all' ? undefined : chosen;
-  const { page, items, error, reload, search, setSearch, newer, older } = usePages(
-    useCallback(
-      (query: PageQuery, signal: AbortSignal) =>
-        body(api.GET('/investigations', { params: { query: { ...query, alert, status } }, signal })),
-      [alert, status],
-    ),
-  );
-  useEffect(() => {
-    const timer = setInterval(reload, refreshEveryMs);
-    return () => clearInterval(timer);
-  }, [reload]);
+  const paging = usePaging();
+  const { search, setSearch } = paging;
+  const query = { ...paging.query, alert, status };
+  const {
+    data: page,
+    error,
+    refetch,
+  } = useQuery({
+    queryKey: ['investigations', query],
+    queryFn: ({ signal }) => body(api.GET('/investigations', { params: { query }, signal })),
+    placeholderData: keepPreviousData,
+    refetchInterval: refreshEveryMs,
+  });
+  const choose = (choice: Status | 'all') => {
+    setChosen(choice);
+    paging.setOffset(0);
+  };
 
   return (
     <host.Page subTitle="What alerts and people have had diagnosed, the latest first.">
@@ -50,7 +58,7 @@ export function InvestigationsPage() {
               Show all alerts
             </LinkButton>
           )}
-          <Button variant="secondary" icon="sync" tooltip="Refresh" onClick={reload} />
+          <Button variant="secondary" icon="sync" tooltip="Refresh" onClick={() => void refetch()} />
         </Stack>
         <Failure title="Investigations could not be listed" error={error} />
         {page?.dropped && (
@@ -63,7 +71,7 @@ export function InvestigationsPage() {
           </Alert>
         )}
         {page?.waiting && <Text color="secondary">Alert groups that are waiting or under way: {page.waiting}</Text>}
-        {items?.length === 0 && (
+        {page?.items.length === 0 && (
           <EmptyState
             variant="not-found"
             hideImage
@@ -75,7 +83,7 @@ export function InvestigationsPage() {
           </EmptyState>
         )}
         <Stack direction="column">
-          {items?.map(({ id, title, alert: started, verdict, finding, created_at: created, ...item }) => (
+          {page?.items.map(({ id, title, alert: started, verdict, finding, created_at: created, ...item }) => (
             <Card key={id} className={wrapping} noMargin href={href(paths.investigation(id))}>
               <Card.Heading>{started?.name ?? title}</Card.Heading>
               <Card.Meta>
@@ -93,7 +101,7 @@ export function InvestigationsPage() {
             </Card>
           ))}
         </Stack>
-        <Pager newer={newer} older={older} />
+        <Pager paging={paging} more={page?.more} />
       </Stack>
     </host.Page>
   );

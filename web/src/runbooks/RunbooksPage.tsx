@@ -2,8 +2,8 @@ import { host } from '#host';
 import { Alert, Button, Card, ConfirmButton, EmptyState, Field, Input, Stack } from '@grafana/ui';
 import { useId, useState } from 'react';
 import { api, body } from '../api/client';
+import { refresh, useQuery } from '../api/query';
 import type { Schemas } from '../api/types';
-import { useLoad } from '../api/useLoad';
 import { CodeArea } from '../settings/CodeArea';
 import { formatTime } from '../time';
 import { Failure } from '../ui/Failure';
@@ -21,18 +21,23 @@ alerts: [OrdersErrorRate]
 
 1. Look for a running import job, and stop it.`;
 
-const list = (signal: AbortSignal) => body(api.GET('/runbooks', { signal }));
-
 function Editor({ runbook, writable, onClose }: { runbook?: Runbook; writable: boolean; onClose: () => void }) {
   const [name, setName] = useState(runbook?.name ?? '');
   const [text, setText] = useState(runbook?.text ?? '');
   const { busy, error, run } = useAction();
   const params = { path: { name: name.trim() } };
+  // A refused write may mean that someone else's came first, so the list is read again either way.
+  const write = (request: () => Promise<unknown>) =>
+    run(() =>
+      request()
+        .finally(() => refresh('runbooks'))
+        .then(onClose),
+    );
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        run(() => api.PUT('/runbooks/{name}', { params, body: { text, previous: runbook?.text ?? '' } }).then(onClose));
+        write(() => api.PUT('/runbooks/{name}', { params, body: { text, previous: runbook?.text ?? '' } }));
       }}
     >
       <Field label="Name">
@@ -70,7 +75,7 @@ function Editor({ runbook, writable, onClose }: { runbook?: Runbook; writable: b
           <ConfirmButton
             confirmText="Delete for everyone"
             confirmVariant="destructive"
-            onConfirm={() => run(() => api.DELETE('/runbooks/{name}', { params }).then(onClose))}
+            onConfirm={() => write(() => api.DELETE('/runbooks/{name}', { params }))}
           >
             Delete
           </ConfirmButton>
@@ -82,31 +87,31 @@ function Editor({ runbook, writable, onClose }: { runbook?: Runbook; writable: b
 
 /** The runbooks that the org keeps in SRELens. */
 export function RunbooksPage() {
-  const { value, error, reload } = useLoad(list);
+  const { data, error } = useQuery({
+    queryKey: ['runbooks'],
+    queryFn: ({ signal }) => body(api.GET('/runbooks', { signal })),
+  });
   const [opened, setOpened] = useState<{ runbook?: Runbook }>();
-  const close = () => {
-    setOpened(undefined);
-    reload();
-  };
+  const close = () => setOpened(undefined);
   return (
     <host.Page subTitle="A diagnosis cites the section that fits. Everyone in the organization can read them.">
       <Failure title="Runbooks could not be listed" error={error} />
-      {value && opened && <Editor runbook={opened.runbook} writable={value.writable} onClose={close} />}
-      {value && !opened && (
+      {data && opened && <Editor runbook={opened.runbook} writable={data.writable} onClose={close} />}
+      {data && !opened && (
         <Stack direction="column">
-          {value.writable && (
+          {data.writable && (
             <div>
               <Button icon="plus" onClick={() => setOpened({})}>
                 New runbook
               </Button>
             </div>
           )}
-          {value.items.length === 0 && (
+          {data.items.length === 0 && (
             <EmptyState variant="not-found" hideImage message="No runbooks have been written here">
               Editors can add them. Those that the configuration names are used too, and are not listed.
             </EmptyState>
           )}
-          {value.items.map((runbook) => (
+          {data.items.map((runbook) => (
             <Card key={runbook.name} noMargin onClick={() => setOpened({ runbook })}>
               <Card.Heading>{runbook.title}</Card.Heading>
               <Card.Meta>

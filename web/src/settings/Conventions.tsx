@@ -1,8 +1,9 @@
 import { Button, Stack, Text } from '@grafana/ui';
-import { useCallback, useId, useState } from 'react';
+import { keepPreviousData } from '@tanstack/react-query';
+import { useId, useState } from 'react';
 import { api, body } from '../api/client';
+import { useQuery } from '../api/query';
 import type { Schemas } from '../api/types';
-import { useLoad } from '../api/useLoad';
 import { listAt, withValue } from '../json';
 import { Failure } from '../ui/Failure';
 import { useAction } from '../ui/useAction';
@@ -26,9 +27,13 @@ async function asText(json: string): Promise<string> {
 /** Edits the datasources as YAML. They come as JSON text, so that the backend is asked only when they change. */
 export function Conventions({ json }: { json: string }) {
   const { draft } = useForm();
-  const text = useLoad(useCallback(() => asText(json), [json]));
+  const text = useQuery({
+    queryKey: ['conventions', json],
+    queryFn: () => asText(json),
+    placeholderData: keepPreviousData,
+  });
   return (
-    <WhenLoaded what="the conventions" loaded={text}>
+    <WhenLoaded what="the conventions" query={text}>
       {(yaml) => <Editor yaml={draft.conventions ?? yaml} />}
     </WhenLoaded>
   );

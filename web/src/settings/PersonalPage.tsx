@@ -1,11 +1,11 @@
 import { host } from '#host';
 import { api, body } from '../api/client';
-import { useLoad } from '../api/useLoad';
+import { useQuery } from '../api/query';
 import { WhenLoaded } from '../ui/WhenLoaded';
 import { ContextEditor } from './ContextEditor';
 import { Group } from './layout';
 
-const loadContext = (signal?: AbortSignal) => body(api.GET('/me/prompt', { signal }));
+const loadContext = () => body(api.GET('/me/prompt'));
 
 const example = `I am on call for checkout and payments in production.
 My usual dashboard is "Checkout overview".
@@ -18,7 +18,7 @@ export function PersonalPage() {
         title="About you"
         about="Your services, your usual dashboards, or how you like answers. It cannot change your rights or the administrator's rules. Do not put secrets here."
       >
-        <WhenLoaded what="your context" loaded={useLoad(loadContext)}>
+        <WhenLoaded what="your context" query={useQuery({ queryKey: ['personal context'], queryFn: loadContext })}>
           {({ prompt: first }) => (
             <ContextEditor
               label="Personal context"

@@ -1,7 +1,7 @@
 import { Button, Field } from '@grafana/ui';
 import { useId } from 'react';
 import { api, body } from '../api/client';
-import { useLoad } from '../api/useLoad';
+import { useQuery } from '../api/query';
 import { textAt, valueAt } from '../json';
 import { Disclosure } from '../ui/Disclosure';
 import { WhenLoaded } from '../ui/WhenLoaded';
@@ -9,12 +9,13 @@ import { CodeArea } from './CodeArea';
 import { useForm } from './form';
 import { Group } from './layout';
 
-const loadPrompts = (signal: AbortSignal) => body(api.GET('/admin/prompt', { signal }));
-
 export function PromptSection() {
   const { draft, set } = useForm();
-  const prompts = useLoad(loadPrompts);
-  const builtIn = prompts.value?.default_base;
+  const prompts = useQuery({
+    queryKey: ['prompts'],
+    queryFn: ({ signal }) => body(api.GET('/admin/prompt', { signal })),
+  });
+  const builtIn = prompts.data?.default_base;
   const custom = valueAt(draft.json, 'prompt.base') !== undefined;
   // Until it is edited, the prompt is not saved, so it follows the plugin's upgrades. A space keeps the box empty.
   const edit = (text: string) => set('prompt.base', text === builtIn ? undefined : text || ' ');
@@ -47,7 +48,7 @@ export function PromptSection() {
         </Button>
       </div>
       <Disclosure label="The assembled prompt">
-        <WhenLoaded what="the prompt" loaded={prompts}>
+        <WhenLoaded what="the prompt" query={prompts}>
           {({ assembled }) => (
             <Field label="As the model gets it for you, with the saved settings" noMargin>
               <CodeArea id="srelens-assembled-prompt" rows={20} readOnly value={assembled} />

@@ -1,8 +1,8 @@
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Alert, Button, Stack, Text, useStyles2 } from '@grafana/ui';
-import { Fragment, useCallback, useEffect, useRef, useState } from 'react';
-import { useLoad } from '../api/useLoad';
+import { Fragment, useEffect, useRef, useState } from 'react';
+import { refresh, useQuery } from '../api/query';
 import { same, valueAt, withValue } from '../json';
 import { Failure } from '../ui/Failure';
 import { useAction } from '../ui/useAction';
@@ -35,7 +35,7 @@ import { ToolsSection } from './ToolsSection';
 /** The administrator's settings, which Grafana keeps. */
 export function SettingsPage() {
   return (
-    <WhenLoaded what="the settings" loaded={useLoad(loadSettings)}>
+    <WhenLoaded what="the settings" query={useQuery({ queryKey: ['settings'], queryFn: loadSettings })}>
       {(saved) =>
         saved.enabled ? (
           <Form first={saved} />
@@ -53,8 +53,7 @@ const isUnsaved = ({ saved, draft }: { saved: Saved; draft: Draft }) => !same(dr
 
 /** What is wrong with the saved settings. If that cannot be asked, the status says why. */
 function useProblemsOf({ json, secrets }: Saved): Problem[] {
-  const { value = [] } = useLoad(useCallback(() => findProblems(json, secrets), [json, secrets]));
-  return value;
+  return useQuery({ queryKey: ['problems', json, secrets], queryFn: () => findProblems(json, secrets) }).data ?? [];
 }
 
 function Form({ first }: { first: Saved }) {
@@ -98,6 +97,8 @@ function Form({ first }: { first: Saved }) {
     }
     await reload();
     setSaves(saves + 1);
+    void refresh('status');
+    void refresh('prompts');
   };
   // A problem is shown until its value is edited.
   const standing = (problems: Problem[], judged: Draft) =>
@@ -108,7 +109,7 @@ function Form({ first }: { first: Saved }) {
       value={{ saved, draft, change, problems: problems.length > 0 ? problems : standing(broken, draftOf(saved)) }}
     >
       <fieldset ref={sections} className={styles.sections} disabled={busy}>
-        {/* What these show of the backend is out of date after a save. */}
+        {/* The results of tests and detection are out of date after a save. */}
         <Fragment key={saves}>
           <StatusSection unsaved={unsaved} />
           <ModelSection />

@@ -2,17 +2,19 @@ import { host } from '#host';
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Alert, Badge, Button, Input, Stack, Text, useStyles2, type BadgeProps } from '@grafana/ui';
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
 import { api, body, grafana } from '../api/client';
-import type { Schemas } from '../api/types';
-import { ApiError } from '../api/error';
-import { useLoad } from '../api/useLoad';
+import type { Me, Schemas } from '../api/types';
+import { ApiError, describeError } from '../api/error';
+import { refresh, useQuery } from '../api/query';
 import { pluginId } from '../routes';
 import { Failure } from '../ui/Failure';
 import { useAction } from '../ui/useAction';
 import { Group } from './layout';
 
 type Check = Schemas['Check'];
+
+const recheckEveryMs = 10_000;
 
 const badges: Record<Check['status'], BadgeProps> = {
   ok: { text: 'OK', color: 'green' },
@@ -33,6 +35,14 @@ async function loadMe(signal: AbortSignal) {
   }
 }
 
+/** Trouble is a value here, so that it stays on the page while it is checked again. */
+function loadStatus(signal: AbortSignal): Promise<{ me?: Me; trouble?: string }> {
+  return loadMe(signal).then(
+    (me) => ({ me }),
+    (error: unknown) => ({ trouble: describeError(error) }),
+  );
+}
+
 function tally(checks: Check[]): string {
   const count = (wanted: Check['status']) => checks.filter(({ status }) => status === wanted).length;
   const noModel = checks.some(({ kind, status }) => kind === 'model' && status === 'skipped');
@@ -45,12 +55,11 @@ export function StatusSection({ unsaved }: { unsaved: boolean }) {
   const test = useAction();
   const pause = useAction();
   const [user, setUser] = useState('');
-  const { value: me, error: trouble, reload } = useLoad(loadMe);
-  const ailing = trouble !== undefined || me?.storage === 'degraded';
-  useEffect(() => {
-    const timer = ailing ? setInterval(reload, 10_000) : undefined;
-    return () => clearInterval(timer);
-  }, [ailing, reload]);
+  const { data: { me, trouble } = {} } = useQuery({
+    queryKey: ['status'],
+    queryFn: ({ signal }) => loadStatus(signal),
+    refetchInterval: ({ state: { data } }) => (!data?.me || data.me.storage === 'degraded') && recheckEveryMs,
+  });
   const runChecks = async () => {
     setChecks(undefined);
     setChecks((await body(api.POST('/admin/check', { params: { query: { user } } }))).checks);
@@ -79,7 +88,9 @@ export function StatusSection({ unsaved }: { unsaved: boolean }) {
           variant="secondary"
           icon={me?.paused ? 'play' : 'pause'}
           disabled={!me || pause.busy}
-          onClick={() => pause.run(() => api.PUT('/admin/pause', { body: { paused: !me?.paused } }).then(reload))}
+          onClick={() =>
+            pause.run(() => api.PUT('/admin/pause', { body: { paused: !me?.paused } }).then(() => refresh('status')))
+          }
         >
           {me?.paused ? 'Resume' : 'Pause'}
         </Button>

@@ -2,13 +2,13 @@ import { host } from '#host';
 import { Text } from '@grafana/ui';
 import { useState } from 'react';
 import { api, body } from '../api/client';
-import { useLoad } from '../api/useLoad';
+import { useQuery } from '../api/query';
 import { SearchBox } from '../ui/SearchBox';
 import { WhenLoaded } from '../ui/WhenLoaded';
 import { ContextEditor } from './ContextEditor';
 import { Group } from './layout';
 
-const loadTeams = async (signal?: AbortSignal) => (await body(api.GET('/admin/teams', { signal }))).teams;
+const loadTeams = async () => (await body(api.GET('/admin/teams'))).teams;
 
 const noTeams = host.inGrafana
   ? 'This organization has no teams in Grafana.'
@@ -20,7 +20,7 @@ export function TeamsPage() {
   const [search, setSearch] = useState('');
   return (
     <Group title="Team context" about="The model reads it for each member of the team, before their personal context.">
-      <WhenLoaded what="the teams" loaded={useLoad(loadTeams)}>
+      <WhenLoaded what="the teams" query={useQuery({ queryKey: ['teams'], queryFn: loadTeams })}>
         {(teams) => (
           <>
             {teams.length === 0 && <Text color="secondary">{noTeams}</Text>}

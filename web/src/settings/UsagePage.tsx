@@ -1,10 +1,11 @@
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Badge, IconButton, RadioButtonGroup, Stack, Text, useStyles2 } from '@grafana/ui';
-import { useCallback, useState } from 'react';
+import { keepPreviousData } from '@tanstack/react-query';
+import { useState } from 'react';
 import { api, body } from '../api/client';
+import { refresh, useQuery } from '../api/query';
 import type { Schemas } from '../api/types';
-import { useLoad } from '../api/useLoad';
 import { formatCount } from '../format';
 import { SearchBox } from '../ui/SearchBox';
 import { WhenLoaded } from '../ui/WhenLoaded';
@@ -28,10 +29,14 @@ export function UsagePage() {
   const [days, setDays] = useState(7);
   const [search, setSearch] = useState('');
   const [editing, setEditing] = useState<UserUsage>();
-  const loaded = useLoad(useCallback((signal: AbortSignal) => loadUsage(days, signal), [days]));
+  const usage = useQuery({
+    queryKey: ['usage', days],
+    queryFn: ({ signal }) => loadUsage(days, signal),
+    placeholderData: keepPreviousData,
+  });
   const close = () => {
     setEditing(undefined);
-    loaded.reload();
+    void refresh('usage');
   };
   return (
     <Group title="Usage" about="What each user has spent. An override replaces the default limits for one user.">
@@ -41,7 +46,7 @@ export function UsagePage() {
           <SearchBox what="users" value={search} onChange={setSearch} />
         </Stack>
       </Stack>
-      <WhenLoaded what="the usage" loaded={loaded}>
+      <WhenLoaded what="the usage" query={usage}>
         {({ defaults, users }) => (
           <>
             <UsageTable
