@@ -9,7 +9,7 @@ PLATFORMS    ?= linux/amd64 linux/arm64
 NODE_MODULES := web/node_modules/.package-lock.json
 PAGES        := internal/host/serve/pages/dist/public/build/main.js
 
-.PHONY: serve web web-test browser-test plugin preview build test lint test-live fuzz bench servers dist load race lab
+.PHONY: serve web web-test browser-test plugin preview build test lint test-live fuzz bench servers dist load race lab reference
 
 # Serves the pages, with the demo unless SERVE_FLAGS name other telemetry, and prints a link.
 serve: $(PAGES)
@@ -61,6 +61,10 @@ lab: build
 browser-test: servers web plugin
 	go build -o bin/ ./cmd/preview ./cmd/srelens
 	cd web && npx playwright test $(PLAYWRIGHT_FLAGS)
+
+# Rewrites the pages of docs/reference that come from the code.
+reference:
+	go test ./internal/dev/reference -run Generated -update
 
 lint: $(LINT)
 	$(LINT) run ./...

@@ -17,7 +17,7 @@ type Alerts struct {
 	// MaxQueued is the most alert groups that wait or run, up to 1000. Severe ones have as many places of their
 	// own. Default: 1000.
 	MaxQueued int `yaml:"max_queued,omitempty"`
-	// Receivers are told the results.
+	// Receivers says where the results go.
 	Receivers []Receiver `yaml:"receivers,omitempty"`
 }
 

@@ -229,7 +229,7 @@ type Datasource struct {
 	MinRole string `yaml:"min_role,omitempty"`
 	// Access is empty for a datasource reached through Grafana.
 	Access `yaml:",inline"`
-	// Limits protect the backend. They hold for each replica.
+	// Limits are the limits that protect the backend. Each replica has its own.
 	Limits DatasourceLimits `yaml:"limits,omitempty"`
 	// Kubeconfig is the file that finds a cluster with no url. Unless set, it is kubectl's, or the pod's own
 	// account. Not in the plugin.

@@ -46,7 +46,7 @@ func Main() int {
 
 	// Whatever fails before a command starts is cobra refusing the command line.
 	started := false
-	root := rootCommand()
+	root := Root()
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	switch _, misused := errors.AsType[usageError](err); {
@@ -64,7 +64,8 @@ func Main() int {
 	}
 }
 
-func rootCommand() *cobra.Command {
+// Root returns the command srelens, with every command below it.
+func Root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use: "srelens",
