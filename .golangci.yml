@@ -99,7 +99,7 @@ linters:
         auth:
           files: ["**/internal/auth/**", "!$test"]
           list-mode: lax
-          allow: [srelens/internal/config, srelens/internal/grafana, srelens/internal/store]
+          allow: [srelens/internal/auth, srelens/internal/config, srelens/internal/store]
           deny:
             - {pkg: srelens/, desc: auth knows only who is asking}
         source:
@@ -111,7 +111,7 @@ linters:
         grafana:
           files: ["**/internal/grafana/**", "!$test"]
           list-mode: lax
-          allow: [srelens/internal/grafana, srelens/internal/source/remote, srelens/internal/analysis, srelens/internal/evidence, srelens/internal/telemetry]
+          allow: [srelens/internal/grafana, srelens/internal/auth$, srelens/internal/source/remote, srelens/internal/analysis, srelens/internal/evidence, srelens/internal/telemetry]
           deny:
             - {pkg: srelens/, desc: grafana knows only Grafana's API}
         assistant:
@@ -187,6 +187,7 @@ linters:
           list-mode: lax
           deny:
             - {pkg: github.com/grafana/grafana-plugin-sdk-go, desc: routes are plain net/http}
+            - {pkg: srelens/internal/grafana, desc: a route knows a principal and not its host}
             - {pkg: srelens/internal/assistant/llm, desc: a route reaches the model only through a run}
             - {pkg: srelens/internal/assistant/mcp, desc: a route reaches gateways only through the gate}
             - {pkg: srelens/internal/source, desc: a route reaches datasources only through the gate}

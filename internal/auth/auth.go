@@ -1,113 +1,60 @@
-// Package auth tells who is asking where no Grafana vouches for them: by a
-// token, a session, an OpenID provider or a trusted proxy. Nobody is anonymous.
+// Package auth names who is asking, in the same terms under every host.
 package auth
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
+	"regexp"
 	"slices"
-	"strings"
-
-	"srelens/internal/config"
-	"srelens/internal/grafana"
 )
 
-// Org is the one org of a server. No Grafana has it, so a Redis can be shared with the plugin.
-const Org = 0
-
-// The refusals, whose text is fit to show.
-var (
-	ErrSignedOut = errors.New("you are not signed in, or your session has ended; reload the page, or from a script send a bearer token")
-	ErrBadToken  = errors.New("the token is wrong, or has been revoked")
-	ErrNoRole    = errors.New("none of your groups has a role in SRELens; an administrator can add one to server.roles")
-)
-
-// Principal is a caller who has been proven.
+// Principal is a person, a script or a visitor whom the host has verified.
 type Principal struct {
-	grafana.User
-	// Only is set for a token that can do one thing. Its Role is then None.
-	Only Purpose
+	Org       int64
+	ID        string // such as user:7. Unlike a login, it never changes.
+	Login     string
+	Role      Role
+	Anonymous bool
+	Groups    []string // from an identity provider; Grafana is asked for its own teams
 }
 
-// Owner is whoever holds the server's own token.
-var Owner = grafana.User{Org: Org, ID: "user:1", Login: "admin", Role: grafana.Admin}
+// Team is a group of an org's people that can share a context.
+type Team struct{ ID, Name string }
 
-// Options configure a Gate.
-type Options struct {
-	Config config.Server
-	// Base is where browsers find the server, without a slash at its end.
-	Base *url.URL
-	// OwnerToken signs the Owner in. If it is empty, there is no Owner.
-	OwnerToken string
-	Keeper     *Keeper
+// Role is a principal's role in an org.
+type Role string
+
+// The roles, lowest first.
+const (
+	None   Role = "None"
+	Viewer Role = "Viewer"
+	Editor Role = "Editor"
+	Admin  Role = "Admin"
+)
+
+var roles = []Role{None, Viewer, Editor, Admin}
+
+// AtLeast reports whether r is the role least, or above it.
+func (r Role) AtLeast(least Role) bool {
+	needed := slices.Index(roles, least)
+	return needed >= 0 && slices.Index(roles, r) >= needed
 }
 
-// Gate identifies callers under one version of the settings. It is safe for concurrent use.
-type Gate struct {
-	Options
-	oidc *provider // nil unless configured
-}
+const (
+	// AnonymousID is shared by all visitors who are not signed in.
+	AnonymousID = "anonymous:0"
+	// AccountPrefix starts the ID of a principal that is not a person.
+	AccountPrefix = "service-account:"
+)
 
-// NewGate contacts nothing, so a provider that is down delays no start.
-func NewGate(o Options) (g *Gate, err error) {
-	g = &Gate{Options: o}
-	if o.Config.OIDC.Issuer != "" {
-		g.oidc, err = newProvider(o.Config.OIDC, o.Base.String()+CallbackPath)
-	}
-	return g, err
-}
+var numberedID = regexp.MustCompile(`^(user|service-account):[1-9][0-9]{0,18}$`)
 
-// Identify goes by the first credential that a request has, and a wrong one is not made up for by the next.
-// The proxy comes first, since it may pass on an Authorization header of its own.
-func (g *Gate) Identify(r *http.Request) (Principal, error) {
-	if login, groups, ok := g.namedByProxy(r); ok {
-		return g.person(personID("proxy", login), login, groups)
-	}
-	if header := r.Header.Get("Authorization"); header != "" {
-		scheme, token, _ := strings.Cut(header, " ")
-		switch token = strings.TrimSpace(token); {
-		case !strings.EqualFold(scheme, "Bearer"): // a proxy's basic authentication, perhaps
-		case g.isOwners(token):
-			return Principal{User: Owner}, nil
-		default:
-			return g.Keeper.holder(r.Context(), token)
-		}
-	}
-	return g.resume(r)
-}
+// IsID reports whether id has the form of a Principal's ID.
+func IsID(id string) bool { return id == AnonymousID || numberedID.MatchString(id) }
 
-func (g *Gate) isOwners(token string) bool { return g.OwnerToken != "" && equal(token, g.OwnerToken) }
-
-func equal(a, b string) bool {
-	return subtle.ConstantTimeCompare([]byte(digest(a)), []byte(digest(b))) == 1
-}
-
-func digest(parts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
-}
-
-// person gives the role by the present settings, so that a change holds for those who are signed in.
-func (g *Gate) person(id, login string, groups []string) (Principal, error) {
-	role := grafana.Role(g.Config.DefaultRole)
-	for name, holders := range g.Config.Roles {
-		isHolder := slices.ContainsFunc(holders, func(group string) bool { return slices.Contains(groups, group) })
-		if isHolder && !role.AtLeast(grafana.Role(name)) {
-			role = grafana.Role(name)
-		}
-	}
-	if role == "" {
-		return Principal{}, ErrNoRole
-	}
-	return Principal{User: grafana.User{Org: Org, ID: id, Login: login, Role: role, Groups: groups}}, nil
-}
-
-// personID is the same on every replica and after every start. Stored history is kept under it.
-func personID(issuer, subject string) string {
-	sum := sha256.Sum256([]byte(issuer + "\x00" + subject))
-	return fmt.Sprintf("user:%d", binary.BigEndian.Uint64(sum[:])>>1|1<<62)
-}
+// The refusals that every host answers alike.
+var (
+	// ErrUnauthenticated is the error of a caller who is not proven to be anyone.
+	ErrUnauthenticated = errors.New("your identity could not be verified")
+	// ErrOtherOrg is the error of a service token that cannot speak for the principal's org.
+	ErrOtherOrg = errors.New("SRELens's service account belongs to another org; an administrator must set grafana.token to a token of this one")
+)

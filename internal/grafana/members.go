@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"srelens/internal/auth"
 	"srelens/internal/source/remote"
 )
 
@@ -16,12 +17,12 @@ var ErrNoMember = errors.New("no such user")
 
 // Member finds a user of the token's org by login or e-mail address. For "" it
 // picks a Viewer, or else an Editor.
-func (c *Client) Member(ctx context.Context, name string) (User, error) {
+func (c *Client) Member(ctx context.Context, name string) (auth.Principal, error) {
 	members, err := c.members(ctx, name)
 	if err != nil {
-		return User{}, err
+		return auth.Principal{}, err
 	}
-	for _, role := range []Role{Viewer, Editor} {
+	for _, role := range []auth.Role{auth.Viewer, auth.Editor} {
 		for _, m := range members {
 			named := name != "" && (strings.EqualFold(m.Login, name) || strings.EqualFold(m.Email, name))
 			if named || (name == "" && m.Role == role && !m.IsDisabled) {
@@ -29,11 +30,11 @@ func (c *Client) Member(ctx context.Context, name string) (User, error) {
 			}
 		}
 	}
-	return User{}, ErrNoMember
+	return auth.Principal{}, ErrNoMember
 }
 
 // Members lists the first thousand users of the token's org.
-func (c *Client) Members(ctx context.Context) (users []User, _ error) {
+func (c *Client) Members(ctx context.Context) (users []auth.Principal, _ error) {
 	members, err := c.members(ctx, "")
 	for _, m := range members {
 		users = append(users, m.user())
@@ -44,12 +45,12 @@ func (c *Client) Members(ctx context.Context) (users []User, _ error) {
 type orgUser struct {
 	OrgID, UserID int64
 	Login, Email  string
-	Role          Role
+	Role          auth.Role
 	IsDisabled    bool
 }
 
-func (m orgUser) user() User {
-	return User{Org: m.OrgID, ID: "user:" + strconv.FormatInt(m.UserID, 10), Login: m.Login, Role: m.Role}
+func (m orgUser) user() auth.Principal {
+	return auth.Principal{Org: m.OrgID, ID: "user:" + strconv.FormatInt(m.UserID, 10), Login: m.Login, Role: m.Role}
 }
 
 func (c *Client) members(ctx context.Context, query string) (members []orgUser, _ error) {

@@ -3,7 +3,6 @@ package grafana
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"srelens/internal/auth"
 	"srelens/internal/source/remote"
 	"srelens/internal/telemetry"
 )
@@ -28,24 +28,21 @@ const (
 	ReadAnnotations  = "annotations:read"
 )
 
-// ErrOtherOrg is the error of a service token that cannot speak for the user's org.
-var ErrOtherOrg = errors.New("SRELens's service account belongs to another org; an administrator must set grafana.token to a token of this one")
-
 // Rights is what one user may do in Grafana. It is safe for concurrent use.
 type Rights struct {
-	User   User
+	User   auth.Principal
 	client *Client
 	scopes map[string][]string // by action
 }
 
 // NewRights returns the rights that scopes, by action, give a user. Without
 // any they allow nothing, and c may be nil.
-func NewRights(c *Client, user User, scopes map[string][]string) *Rights {
+func NewRights(c *Client, user auth.Principal, scopes map[string][]string) *Rights {
 	return &Rights{User: user, client: c, scopes: scopes}
 }
 
 // AllRights leave it to the client's token what a user may read, and let them be shown any proposal.
-func AllRights(c *Client, user User) *Rights {
+func AllRights(c *Client, user auth.Principal) *Rights {
 	scopes := map[string][]string{}
 	for _, action := range []string{
 		QueryDatasources, ReadFolders, ReadDashboards, CreateDashboards, WriteDashboards, DeleteDashboards, ReadAlertRules, ReadAnnotations,
@@ -57,7 +54,7 @@ func AllRights(c *Client, user User) *Rights {
 
 // Rights asks Grafana what the user may do. Grafana cannot tell for anonymous
 // visitors, so they may do nothing.
-func (c *Client) Rights(ctx context.Context, user User) (*Rights, error) {
+func (c *Client) Rights(ctx context.Context, user auth.Principal) (*Rights, error) {
 	if err := c.CheckOrg(ctx, user.Org); err != nil {
 		return nil, err
 	}
@@ -78,7 +75,7 @@ func (c *Client) CheckOrg(ctx context.Context, org int64) error {
 		return fmt.Errorf("cannot read the org of SRELens's service account: %w", err)
 	}
 	if own != org {
-		return ErrOtherOrg
+		return auth.ErrOtherOrg
 	}
 	return nil
 }
@@ -94,7 +91,7 @@ type access struct {
 	ancestors   *recent[[]string]
 	folders     *recent[string]
 	members     *recent[[]string]
-	accounts    *recent[User]
+	accounts    *recent[auth.Principal]
 }
 
 func newAccess(http *remote.Client) *access {

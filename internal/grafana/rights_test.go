@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"srelens/internal/auth"
 	"srelens/internal/evidence"
 	"srelens/internal/source/loki"
 	"srelens/internal/source/remote"
@@ -45,7 +46,7 @@ func (a *answers) client(t *testing.T) *Client {
 
 const searchPath = "access-control/users/permissions/search"
 
-var someone = User{Org: 1, ID: "user:3"}
+var someone = auth.Principal{Org: 1, ID: "user:3"}
 
 func TestScopesMatchExactlyOrByWildcard(t *testing.T) {
 	for granted, want := range map[string]bool{

@@ -9,14 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"srelens/internal/auth"
 	"srelens/internal/source/remote"
 )
 
-// Team is one of an org's teams.
-type Team struct{ ID, Name string }
-
 // Teams lists the teams of the token's org, up to 5,000.
-func (c *Client) Teams(ctx context.Context) ([]Team, error) {
+func (c *Client) Teams(ctx context.Context) ([]auth.Team, error) {
 	var answer struct {
 		Teams []struct {
 			ID   int64
@@ -24,16 +22,16 @@ func (c *Client) Teams(ctx context.Context) ([]Team, error) {
 		}
 	}
 	err := c.http.Decode(ctx, remote.Request{Path: "api/teams/search", Query: url.Values{"perpage": {"5000"}}}, &answer)
-	var teams []Team
+	var teams []auth.Team
 	for _, team := range answer.Teams {
-		teams = append(teams, Team{strconv.FormatInt(team.ID, 10), team.Name})
+		teams = append(teams, auth.Team{ID: strconv.FormatInt(team.ID, 10), Name: team.Name})
 	}
 	return teams, err
 }
 
 // TeamsOf returns those of the teams that the user is in. Only a server
 // administrator may list a user's teams, so each team has to be asked.
-func (c *Client) TeamsOf(ctx context.Context, user User, teams []string) ([]string, error) {
+func (c *Client) TeamsOf(ctx context.Context, user auth.Principal, teams []string) ([]string, error) {
 	own := make([]string, len(teams))
 	var asking errgroup.Group
 	for i, team := range teams {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"srelens/internal/auth"
 	"srelens/internal/grafana"
 	"srelens/internal/telemetry"
 )
@@ -19,7 +20,7 @@ type Access struct {
 	Client  *grafana.Client
 	Content *grafana.Content
 	// Grant returns a user's rights, and the datasources and gateways that their runs get.
-	Grant func(context.Context, grafana.User) (*grafana.Rights, []string, error)
+	Grant func(context.Context, auth.Principal) (*grafana.Rights, []string, error)
 }
 
 // Check reads Grafana's content with the service account, and says how much of
@@ -81,7 +82,7 @@ func (a Access) checkUser(ctx context.Context, login string, all inventory) Chec
 	return c
 }
 
-func (a Access) describeUser(ctx context.Context, c *Check, user grafana.User, all inventory) {
+func (a Access) describeUser(ctx context.Context, c *Check, user auth.Principal, all inventory) {
 	rights, sources, err := a.Grant(ctx, user)
 	if err != nil {
 		c.Add(Failed, err.Error(), "The service account needs users.permissions:read.")

@@ -8,8 +8,8 @@ import (
 
 	"srelens/internal/assistant/prompt"
 	"srelens/internal/assistant/quota"
+	"srelens/internal/auth"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 )
 
 func usage(c *call) error {
@@ -54,7 +54,7 @@ func overrideLimits(c *call) error {
 func resetLimits(c *call) error { return c.override(quota.Limits{}) }
 
 func (c *call) override(l quota.Limits) error {
-	if !grafana.IsUserID(c.path("user")) {
+	if !auth.IsID(c.path("user")) {
 		return Refuse(Invalid, "a user is named by id, such as user:7, not by login")
 	}
 	c.change = l
@@ -84,7 +84,7 @@ func setTeamPrompt(c *call) error {
 		return err
 	}
 	// The context of a deleted team can still be removed.
-	if text != "" && !slices.ContainsFunc(listed, func(team grafana.Team) bool { return team.ID == c.path("id") }) {
+	if text != "" && !slices.ContainsFunc(listed, func(team auth.Team) bool { return team.ID == c.path("id") }) {
 		return Refuse(NotFound, "no team has this id")
 	}
 	c.change = c.reader.Mask(text)

@@ -13,8 +13,8 @@ import (
 
 	"srelens/internal/app/doctor"
 	"srelens/internal/assistant/chat"
+	"srelens/internal/auth"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 	"srelens/internal/incident/alert"
 	"srelens/internal/telemetry"
 )
@@ -22,40 +22,45 @@ import (
 // App is one org's SRELens, under the settings that hold for a request.
 type App interface {
 	// Identify returns who is asking, if they are let in at all.
-	Identify(r *http.Request) (grafana.User, error)
-	// Broken says what is wrong with the settings. Unless it is nil, only
-	// Identify, Check, CheckSettings and Record may be called.
-	Broken() error
+	Identify(r *http.Request) (auth.Principal, error)
+	SettingsStore
 
 	Chat() *chat.Service
 	HasModel() bool
 	// Reader returns the user as one who reads what is stored.
-	Reader(user grafana.User) chat.Caller
+	Reader(user auth.Principal) chat.Caller
 	// Asker returns the user as one who starts a run, or why they cannot.
-	Asker(ctx context.Context, user grafana.User) (chat.Caller, error)
+	Asker(ctx context.Context, user auth.Principal) (chat.Caller, error)
 	// StartingPoints returns the JSON value that an empty page is made from.
-	StartingPoints(ctx context.Context, user grafana.User, zone *time.Location, scope telemetry.Scope) (any, error)
+	StartingPoints(ctx context.Context, user auth.Principal, zone *time.Location, scope telemetry.Scope) (any, error)
 	// AcceptAlerts queues the alerts in a webhook's body, if the user is an account that may send them.
-	AcceptAlerts(ctx context.Context, user grafana.User, body io.Reader) (alert.Tally, error)
+	AcceptAlerts(ctx context.Context, user auth.Principal, body io.Reader) (alert.Tally, error)
 
-	Teams(ctx context.Context) ([]grafana.Team, error)
-	SystemPrompt(ctx context.Context, user grafana.User) ([]string, error)
-	Detect(ctx context.Context, user grafana.User) ([]config.Datasource, error)
-	Users(ctx context.Context) ([]grafana.User, error)
-	Check(ctx context.Context, user grafana.User, login string) []doctor.Check
-	// CheckSettings judges settings that are not saved yet, given the keys of
-	// their secrets and the values of those that change.
-	CheckSettings(jsonData json.RawMessage, secureKeys []string, typed map[string]string) error
+	Teams(ctx context.Context) ([]auth.Team, error)
+	SystemPrompt(ctx context.Context, user auth.Principal) ([]string, error)
+	Detect(ctx context.Context, user auth.Principal) ([]config.Datasource, error)
+	Users(ctx context.Context) ([]auth.Principal, error)
+	Check(ctx context.Context, user auth.Principal, login string) []doctor.Check
 
 	// Record is told of each request as it ends.
 	Record(Served)
+}
+
+// SettingsStore is where a host keeps an org's settings: in Grafana, or in a file.
+type SettingsStore interface {
+	// Broken says what is wrong with the settings. Unless it is nil, only these
+	// methods and the App's Identify, Check and Record may be called.
+	Broken() error
+	// CheckSettings judges settings that are not saved yet, given the keys of
+	// their secrets and the values of those that change.
+	CheckSettings(jsonData json.RawMessage, secureKeys []string, typed map[string]string) error
 }
 
 // Served is a request that has been answered.
 type Served struct {
 	Route  string // such as PUT /admin/limits/{user}
 	Path   string
-	User   grafana.User // zero if there was none
+	User   auth.Principal // zero if there was none
 	Status int
 	// Change is set if the request changed something that an auditor asks about, and says to what.
 	Change any
@@ -171,7 +176,7 @@ type call struct {
 	w    http.ResponseWriter
 	r    *http.Request
 	ctx  context.Context
-	user grafana.User
+	user auth.Principal
 	// chat and reader are not set while the settings are broken.
 	chat   *chat.Service
 	reader chat.Caller
@@ -204,7 +209,7 @@ func (c *call) admit(n need) (err error) {
 	if c.user, err = c.app.Identify(c.r); err != nil {
 		return err
 	}
-	isAdmin := c.user.Role == grafana.Admin && !c.user.Anonymous
+	isAdmin := c.user.Role == auth.Admin && !c.user.Anonymous
 	switch broken := c.app.Broken(); {
 	case n != anyUser && !isAdmin:
 		return Refuse(Forbidden, "this needs the Admin role")

@@ -11,7 +11,7 @@ import (
 
 	"srelens/internal/assistant/chat"
 	"srelens/internal/assistant/quota"
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 	"srelens/internal/store"
 	"srelens/internal/telemetry"
 )
@@ -85,8 +85,8 @@ var known = []struct {
 	err  error
 	code Code
 }{
-	{grafana.ErrUnauthenticated, Unauthenticated},
-	{grafana.ErrOtherOrg, Forbidden},
+	{auth.ErrUnauthenticated, Unauthenticated},
+	{auth.ErrOtherOrg, Forbidden},
 	{chat.ErrInvalid, Invalid},
 	{chat.ErrForbidden, Forbidden},
 	{chat.ErrNotFound, NotFound},

@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"srelens/internal/assistant/chat"
+	"srelens/internal/auth"
 	"srelens/internal/diagnose"
-	"srelens/internal/grafana"
 	"srelens/internal/incident/alert"
 	"srelens/internal/incident/investigation"
 )
@@ -64,7 +64,7 @@ func exportCase(c *call) error {
 
 func deleteInvestigation(c *call) error {
 	c.change = "deleted"
-	err := c.investigations().Delete(c.ctx, c.path("id"), c.user.Role == grafana.Admin && !c.user.Anonymous)
+	err := c.investigations().Delete(c.ctx, c.path("id"), c.user.Role == auth.Admin && !c.user.Anonymous)
 	if errors.Is(err, investigation.ErrNotYours) {
 		return Refuse(Forbidden, "%v", err)
 	}

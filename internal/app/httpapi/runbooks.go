@@ -1,14 +1,14 @@
 package httpapi
 
 import (
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 	"srelens/internal/incident/runbook"
 )
 
 func (c *call) shelf() runbook.Shelf { return runbook.Shelf{Store: c.chat.Store(), Org: c.user.Org} }
 
 func (c *call) mayWriteRunbooks() bool {
-	return !c.user.Anonymous && c.user.Role.AtLeast(grafana.Editor)
+	return !c.user.Anonymous && c.user.Role.AtLeast(auth.Editor)
 }
 
 var errNoEditor = Refuse(Forbidden, "changing a runbook needs the Editor role")

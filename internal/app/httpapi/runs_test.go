@@ -13,7 +13,7 @@ import (
 
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/chat"
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 	"srelens/internal/store/sqlite"
 	"srelens/internal/telemetry"
 )
@@ -25,20 +25,20 @@ type slowApp struct {
 	served Served
 }
 
-func (*slowApp) Identify(*http.Request) (grafana.User, error) { return grafana.User{}, nil }
-func (*slowApp) Broken() error                                { return nil }
-func (*slowApp) Reader(grafana.User) chat.Caller              { return chat.Caller{} }
-func (a *slowApp) Chat() *chat.Service                        { return a.chat }
-func (a *slowApp) Record(s Served)                            { a.served = s }
+func (*slowApp) Identify(*http.Request) (auth.Principal, error) { return auth.Principal{}, nil }
+func (*slowApp) Broken() error                                  { return nil }
+func (*slowApp) Reader(auth.Principal) chat.Caller              { return chat.Caller{} }
+func (a *slowApp) Chat() *chat.Service                          { return a.chat }
+func (a *slowApp) Record(s Served)                              { a.served = s }
 
-func (*slowApp) Asker(context.Context, grafana.User) (chat.Caller, error) {
+func (*slowApp) Asker(context.Context, auth.Principal) (chat.Caller, error) {
 	return chat.Caller{Agent: func(context.Context, chat.Setting) (agent.Agent, func(), error) {
 		time.Sleep(40 * time.Second)
 		return agent.Agent{}, nil, nil
 	}}, nil
 }
 
-func (*slowApp) StartingPoints(context.Context, grafana.User, *time.Location, telemetry.Scope) (any, error) {
+func (*slowApp) StartingPoints(context.Context, auth.Principal, *time.Location, telemetry.Scope) (any, error) {
 	return nil, errors.New("an inner detail")
 }
 

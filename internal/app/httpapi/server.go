@@ -4,13 +4,13 @@ import (
 	"errors"
 	"net/http"
 
-	"srelens/internal/auth"
+	"srelens/internal/auth/signin"
 )
 
 // Server is an App that signs people in by itself, and reads its settings from a file.
 type Server interface {
 	App
-	Keeper() *auth.Keeper
+	Keeper() *signin.Keeper
 	// Settings returns the settings in force, without their secrets.
 	Settings() (Settings, error)
 }
@@ -49,21 +49,21 @@ func issueToken(c *call) error {
 		return err
 	}
 	token, secret, err := c.server().Keeper().Issue(c.ctx, c.user, body.Name, body.Role)
-	if errors.Is(err, auth.ErrInvalid) {
+	if errors.Is(err, signin.ErrInvalid) {
 		return Refuse(Invalid, "%v", err)
 	} else if err != nil {
 		return err
 	}
 	c.change = token
 	return c.send(http.StatusCreated, struct {
-		auth.Token
+		signin.Token
 		Secret string `json:"token"`
 	}{token, secret})
 }
 
 func revokeToken(c *call) error {
 	err := c.server().Keeper().Revoke(c.ctx, c.path("id"))
-	if errors.Is(err, auth.ErrNoToken) {
+	if errors.Is(err, signin.ErrNoToken) {
 		return Refuse(NotFound, "%v", err)
 	}
 	c.change = "revoked"

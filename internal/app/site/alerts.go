@@ -6,8 +6,8 @@ import (
 	"io"
 	"time"
 
+	"srelens/internal/auth"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 	"srelens/internal/incident/alert"
 	"srelens/internal/telemetry"
 )
@@ -31,7 +31,7 @@ func (s *Site) newAlerts(current func() *Site) *alert.Service {
 // way then goes on, with the settings of the site after it, until life ends.
 func (s *Site) WorkOnAlerts(life context.Context) { s.alerts.Work(life, s.replaced) }
 
-func (s *Site) AcceptAlerts(ctx context.Context, user grafana.User, body io.Reader) (alert.Tally, error) {
+func (s *Site) AcceptAlerts(ctx context.Context, user auth.Principal, body io.Reader) (alert.Tally, error) {
 	tally, err := s.alerts.Accept(ctx, user.ID, body)
 	alertGroups.WithLabelValues("accepted").Add(float64(tally.Accepted))
 	alertGroups.WithLabelValues("repeated").Add(float64(tally.Repeated))
@@ -44,19 +44,19 @@ func (s *Site) AcceptAlerts(ctx context.Context, user grafana.User, body io.Read
 
 // alertAccess asks the host afresh about an account. Nothing but its id is kept from its request.
 func (s *Site) alertAccess(ctx context.Context, account string) (alert.Access, error) {
-	user, err := s.host.AlertSender(ctx, account)
+	user, err := s.authorizer.AlertSender(ctx, account)
 	if err != nil {
 		return alert.Access{}, err
 	}
-	// A user makes do with what goes by role while Grafana cannot answer. This work can wait.
-	switch grant := s.host.Grant(ctx, user); {
+	// A user makes do with what goes by role while the authorizer cannot answer. This work can wait.
+	switch grant := s.authorizer.Grant(ctx, user); {
 	case grant.Err != nil:
 		return alert.Access{}, grant.Err
 	case grant.Empty():
 		return alert.Access{}, fmt.Errorf("%w: %s may query none of the datasources that SRELens reads", alert.ErrRefused, account)
 	}
 	access := alert.Access{
-		Config: s.stack.Config, Mask: s.stack.Masker, RuleSources: s.stack.RuleSources, Link: s.host.InvestigationLink,
+		Config: s.stack.Config, Mask: s.stack.Masker, RuleSources: s.stack.RuleSources, Link: s.link,
 		Catalog: func(ctx context.Context, zone *time.Location) (telemetry.Catalog, error) {
 			view, err := s.View(ctx, user, zone)
 			return view.Catalog, err

@@ -15,14 +15,14 @@ import (
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/chat"
 	"srelens/internal/assistant/quota"
+	"srelens/internal/auth"
 	"srelens/internal/config"
 	"srelens/internal/evidence"
-	"srelens/internal/grafana"
 	"srelens/internal/incident/runbook"
 	"srelens/internal/store"
 )
 
-func (s *Site) Reader(user grafana.User) chat.Caller {
+func (s *Site) Reader(user auth.Principal) chat.Caller {
 	cfg := s.stack.Config
 	c := chat.Caller{
 		Principal:              chat.Principal{Org: user.Org, User: user.ID, Login: user.Login, Anonymous: user.Anonymous},
@@ -33,7 +33,7 @@ func (s *Site) Reader(user grafana.User) chat.Caller {
 		SourcesOf:              s.stack.ContextSources, InEffect: s.stack.ProposalInEffect,
 		// Asked anew each time, since a stream can outlast a right.
 		MayRead: func(ctx context.Context, sources []evidence.Source) error {
-			return s.host.Grant(ctx, user).MayRead(ctx, sources)
+			return s.authorizer.Grant(ctx, user).MayRead(ctx, sources)
 		},
 	}
 	if cfg.Limits.Timezone != "" {
@@ -43,8 +43,8 @@ func (s *Site) Reader(user grafana.User) chat.Caller {
 	return c
 }
 
-func (s *Site) Asker(ctx context.Context, user grafana.User) (chat.Caller, error) {
-	grant := s.host.Grant(ctx, user)
+func (s *Site) Asker(ctx context.Context, user auth.Principal) (chat.Caller, error) {
+	grant := s.authorizer.Grant(ctx, user)
 	if err := refusal(grant, user); err != nil {
 		return chat.Caller{}, err
 	}
@@ -75,9 +75,9 @@ func (s *Site) Asker(ctx context.Context, user grafana.User) (chat.Caller, error
 }
 
 // refusal says why a run would have nothing to work with.
-func refusal(grant wiring.Grant, user grafana.User) error {
+func refusal(grant wiring.Grant, user auth.Principal) error {
 	switch {
-	case errors.Is(grant.Err, grafana.ErrOtherOrg):
+	case errors.Is(grant.Err, auth.ErrOtherOrg):
 		return grant.Err
 	case !grant.Empty():
 		return nil
@@ -85,7 +85,7 @@ func refusal(grant wiring.Grant, user grafana.User) error {
 		return httpapi.Refuse(httpapi.NotConfigured, "%v", grant.Err)
 	case grant.Err != nil:
 		return httpapi.Refuse(httpapi.Unavailable, "%v", grant.Err)
-	case user.Role == grafana.Admin:
+	case user.Role == auth.Admin:
 		return httpapi.Refuse(httpapi.NotConfigured, "there is no datasource to read; add one to Grafana, or to the datasources in SRELens's settings")
 	default:
 		return httpapi.Refuse(httpapi.Forbidden, "you may query none of the datasources that SRELens reads")
@@ -93,12 +93,12 @@ func refusal(grant wiring.Grant, user grafana.User) error {
 }
 
 // View is what a run of the user's would see.
-func (s *Site) View(ctx context.Context, user grafana.User, zone *time.Location) (wiring.View, error) {
+func (s *Site) View(ctx context.Context, user auth.Principal, zone *time.Location) (wiring.View, error) {
 	if zone == nil {
 		zone = s.Reader(user).Account().Location()
 	}
-	grant := s.host.Grant(ctx, user)
-	if errors.Is(grant.Err, grafana.ErrOtherOrg) {
+	grant := s.authorizer.Grant(ctx, user)
+	if errors.Is(grant.Err, auth.ErrOtherOrg) {
 		return wiring.View{}, grant.Err
 	}
 	view, err := grant.View(ctx, zone, nil)
@@ -111,15 +111,15 @@ func (s *Site) storedRunbooks(ctx context.Context) runbook.Library {
 }
 
 // teamsOf lists the user's teams among those that have a context.
-func (s *Site) teamsOf(ctx context.Context, user grafana.User, c chat.Caller) ([]string, error) {
+func (s *Site) teamsOf(ctx context.Context, user auth.Principal, c chat.Caller) ([]string, error) {
 	prompts, err := s.chat.TeamPrompts(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	return s.host.TeamsOf(ctx, user, slices.Collect(maps.Keys(prompts)))
+	return s.authorizer.TeamsOf(ctx, user, slices.Collect(maps.Keys(prompts)))
 }
 
-func (s *Site) SystemPrompt(ctx context.Context, user grafana.User) ([]string, error) {
+func (s *Site) SystemPrompt(ctx context.Context, user auth.Principal) ([]string, error) {
 	view, err := s.View(ctx, user, nil)
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (s *Site) SystemPrompt(ctx context.Context, user grafana.User) ([]string, e
 	return a.System(), nil // while storage is down, a run has no personal context either
 }
 
-func (s *Site) Detect(ctx context.Context, user grafana.User) ([]config.Datasource, error) {
+func (s *Site) Detect(ctx context.Context, user auth.Principal) ([]config.Datasource, error) {
 	view, err := s.View(ctx, user, nil)
 	if err != nil {
 		return nil, err

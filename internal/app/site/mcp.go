@@ -11,7 +11,7 @@ import (
 	"srelens/internal/app/wiring"
 	"srelens/internal/assistant/chat"
 	"srelens/internal/assistant/tool"
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 )
 
 // toolCallsPerMinute allows for a client's agent, which makes many calls for one question.
@@ -19,8 +19,8 @@ const toolCallsPerMinute = 60
 
 // Gateway serves the user's tools over MCP, under their rights, the pause, a rate limit and the audit.
 // The handler is for that user alone. Its sessions end when the site is retired.
-func (s *Site) Gateway(ctx context.Context, user grafana.User) (http.Handler, error) {
-	if err := refusal(s.host.Grant(ctx, user), user); err != nil {
+func (s *Site) Gateway(ctx context.Context, user auth.Principal) (http.Handler, error) {
+	if err := refusal(s.authorizer.Grant(ctx, user), user); err != nil {
 		return nil, err
 	}
 	first, err := s.View(ctx, user, time.Local)

@@ -13,27 +13,27 @@ import (
 	"srelens/internal/app/wiring"
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/chat"
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 	"srelens/internal/incident/alert"
 )
 
-// Host knows what differs between hosts: who may do what, and where the pages are.
-type Host interface {
+// Authorizer is how a host decides who may do what.
+type Authorizer interface {
 	// Grant says what the user may reach now.
-	Grant(ctx context.Context, user grafana.User) wiring.Grant
+	Grant(ctx context.Context, user auth.Principal) wiring.Grant
 	// TeamsOf returns those of the teams that the user is in.
-	TeamsOf(ctx context.Context, user grafana.User, among []string) ([]string, error)
+	TeamsOf(ctx context.Context, user auth.Principal, among []string) ([]string, error)
 	// AlertSender returns the user as whom an account's alerts are investigated.
 	// The error is an alert.ErrRefused unless waiting may mend it.
-	AlertSender(ctx context.Context, account string) (grafana.User, error)
-	// InvestigationLink returns the address of an investigation's page.
-	InvestigationLink(id string) string
+	AlertSender(ctx context.Context, account string) (auth.Principal, error)
 }
 
 // Options place a site in its host.
 type Options struct {
-	Org  int64
-	Host Host
+	Org        int64
+	Authorizer Authorizer
+	// Link returns the address of an investigation's page.
+	Link func(id string) string
 	// Stack and Chat are nil while the settings are broken. Then the site only
 	// records requests, and its host must refuse every sender of alerts.
 	Stack  *wiring.Stack
@@ -46,10 +46,11 @@ type Options struct {
 
 // Site is the part of httpapi.App that all hosts share. It does not change once it is made.
 type Site struct {
-	org    int64
-	host   Host
-	log    Logger
-	tracer trace.Tracer
+	org        int64
+	authorizer Authorizer
+	link       func(id string) string
+	log        Logger
+	tracer     trace.Tracer
 
 	stack    *wiring.Stack
 	chat     *chat.Service
@@ -59,7 +60,10 @@ type Site struct {
 
 // New returns a site, which does no work of its own until WorkOnAlerts is called.
 func New(o Options) *Site {
-	s := &Site{org: o.Org, host: o.Host, log: o.Log, tracer: o.Tracer, stack: o.Stack, chat: o.Chat, replaced: make(chan struct{})}
+	s := &Site{
+		org: o.Org, authorizer: o.Authorizer, link: o.Link, log: o.Log, tracer: o.Tracer,
+		stack: o.Stack, chat: o.Chat, replaced: make(chan struct{}),
+	}
 	if s.stack != nil {
 		s.alerts = s.newAlerts(o.Current)
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	grafanatools "srelens/internal/assistant/toolset/grafana"
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 	"srelens/internal/telemetry"
 	"srelens/internal/telemetry/lookup"
 )
@@ -24,7 +24,7 @@ type startingPoints struct {
 	NotChecked   []string              `json:"not_checked,omitempty"`
 }
 
-func (s *Site) StartingPoints(ctx context.Context, user grafana.User, zone *time.Location, scope telemetry.Scope) (any, error) {
+func (s *Site) StartingPoints(ctx context.Context, user auth.Principal, zone *time.Location, scope telemetry.Scope) (any, error) {
 	points := startingPoints{Alerts: []grafanatools.Firing{}, Services: []string{}, Scopes: map[string][]string{}}
 	if s.chat.Paused(ctx, s.Reader(user)) {
 		points.NotChecked = []string{"alerts and services: they are not listed during a pause"}

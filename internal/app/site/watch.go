@@ -19,8 +19,8 @@ import (
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/llm"
 	"srelens/internal/assistant/tool"
+	"srelens/internal/auth"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 )
 
 // watcher reports one run as metrics, spans and audit lines. Spans hold no
@@ -34,7 +34,7 @@ type watcher struct {
 }
 
 // watch makes a report on each of the agent's calls, and returns what ends the run's span.
-func (s *Site) watch(ctx context.Context, user grafana.User, runID string, a *agent.Agent) (end func()) {
+func (s *Site) watch(ctx context.Context, user auth.Principal, runID string, a *agent.Agent) (end func()) {
 	model := s.stack.Config.Model
 	provider := providerOf(model)
 	_, span := s.tracer.Start(ctx, "invoke_agent SRELens", trace.WithAttributes(
@@ -62,7 +62,7 @@ func providerOf(m config.Model) attribute.KeyValue {
 }
 
 // Audit returns the log of what a user does.
-func (s *Site) Audit(user grafana.User) Logger {
+func (s *Site) Audit(user auth.Principal) Logger {
 	return With(s.log, "audit", true, "user", user.ID, "login", user.Login)
 }
 

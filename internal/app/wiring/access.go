@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"srelens/internal/app/doctor"
+	"srelens/internal/auth"
 	"srelens/internal/grafana"
 )
 
@@ -14,7 +15,7 @@ func (s *Stack) CheckAccess(ctx context.Context, org int64, login string) []doct
 	if s.Grafana == nil || s.Grafana.CheckOrg(ctx, org) != nil {
 		return nil
 	}
-	return doctor.Access{Client: s.Grafana, Content: s.content, Grant: func(ctx context.Context, user grafana.User) (*grafana.Rights, []string, error) {
+	return doctor.Access{Client: s.Grafana, Content: s.content, Grant: func(ctx context.Context, user auth.Principal) (*grafana.Rights, []string, error) {
 		g := s.Grant(ctx, user)
 		sources := g.sources()
 		for i, name := range sources {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"srelens/internal/assistant/mcp"
+	"srelens/internal/auth"
 	"srelens/internal/config"
 	"srelens/internal/evidence"
 	"srelens/internal/grafana"
@@ -33,7 +34,7 @@ type Grant struct {
 }
 
 // Grant asks Grafana what the user may do.
-func (s *Stack) Grant(ctx context.Context, user grafana.User) Grant {
+func (s *Stack) Grant(ctx context.Context, user auth.Principal) Grant {
 	g := Grant{stack: s, Err: ErrNoToken}
 	if s.Grafana != nil {
 		if g.rights, g.Err = s.Grafana.Rights(ctx, user); g.Err == nil {
@@ -48,9 +49,9 @@ func (s *Stack) Grant(ctx context.Context, user grafana.User) Grant {
 
 // GrantByRole is for a user whom Grafana does not know. All would share the
 // token's rights there, so these are for administrators unless a min_role is set.
-func (s *Stack) GrantByRole(ctx context.Context, user grafana.User) Grant {
+func (s *Stack) GrantByRole(ctx context.Context, user auth.Principal) Grant {
 	g := Grant{stack: s, byRole: true, rights: grafana.NewRights(nil, user, nil)}
-	if g.hasRole(s.Config.Grafana.MinRole, grafana.Admin) {
+	if g.hasRole(s.Config.Grafana.MinRole, auth.Admin) {
 		g.rights = grafana.AllRights(s.Grafana, user)
 	}
 	if s.directory.discovers() {
@@ -59,8 +60,8 @@ func (s *Stack) GrantByRole(ctx context.Context, user grafana.User) Grant {
 	return g
 }
 
-func (g Grant) hasRole(configured string, otherwise grafana.Role) bool {
-	return g.rights.User.Role.AtLeast(cmp.Or(grafana.Role(configured), otherwise))
+func (g Grant) hasRole(configured string, otherwise auth.Role) bool {
+	return g.rights.User.Role.AtLeast(cmp.Or(auth.Role(configured), otherwise))
 }
 
 func (g Grant) mayQuery(uid string) bool {
@@ -68,26 +69,26 @@ func (g Grant) mayQuery(uid string) bool {
 	perUser, inGrafana := g.perUser[uid]
 	switch {
 	case slices.Contains(g.stack.recorded(), uid):
-		return g.hasRole(ds.MinRole, grafana.Viewer)
+		return g.hasRole(ds.MinRole, auth.Viewer)
 	case ds.Type == config.Demo:
-		return g.hasRole(ds.MinRole, grafana.None)
+		return g.hasRole(ds.MinRole, auth.None)
 	case ds.URL != "" || ds.Type == config.Kubernetes:
-		return g.hasRole(ds.MinRole, grafana.Admin)
+		return g.hasRole(ds.MinRole, auth.Admin)
 	case g.byRole:
-		return g.hasRole(cmp.Or(ds.MinRole, g.stack.Config.Grafana.MinRole), grafana.Admin)
+		return g.hasRole(cmp.Or(ds.MinRole, g.stack.Config.Grafana.MinRole), auth.Admin)
 	case !inGrafana || !g.rights.Can(grafana.QueryDatasources, "datasources:uid:"+uid):
 		return false
 	case perUser:
-		return g.hasRole(ds.MinRole, grafana.Admin)
+		return g.hasRole(ds.MinRole, auth.Admin)
 	default:
-		return g.hasRole(ds.MinRole, grafana.None)
+		return g.hasRole(ds.MinRole, auth.None)
 	}
 }
 
 func (g Grant) gateway(name string) (configured, allowed bool) {
 	servers := g.stack.Config.MCPServers
 	i := slices.IndexFunc(servers, func(server config.MCPServer) bool { return server.Name == name })
-	return i >= 0, i >= 0 && g.hasRole(servers[i].MinRole, grafana.Admin)
+	return i >= 0, i >= 0 && g.hasRole(servers[i].MinRole, auth.Admin)
 }
 
 // View starts a run that can reach only what is granted.
@@ -184,7 +185,7 @@ func (g Grant) mayHaveRead(id string) bool {
 	case isGateway:
 		return allowed
 	default: // it has been removed, and its rules with it
-		return (g.Err == nil || errors.Is(g.Err, ErrNoToken)) && g.rights.User.Role == grafana.Admin
+		return (g.Err == nil || errors.Is(g.Err, ErrNoToken)) && g.rights.User.Role == auth.Admin
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/llm"
 	"srelens/internal/assistant/tool"
+	"srelens/internal/auth"
 	"srelens/internal/config"
 	"srelens/internal/evidence"
 	"srelens/internal/grafana"
@@ -72,7 +73,7 @@ func (p *parrot) agent(t testing.TB, login string, window int) agent.Agent {
 		t.Fatal(err)
 	}
 	view.UserContext = "I am " + login + "."
-	view.Rights = grafana.NewRights(p.Grafana, grafana.User{Org: 1, Login: login, Role: grafana.Admin}, map[string][]string{
+	view.Rights = grafana.NewRights(p.Grafana, auth.Principal{Org: 1, Login: login, Role: auth.Admin}, map[string][]string{
 		grafana.ReadDashboards: {"*"}, grafana.WriteDashboards: {"*"}, grafana.CreateDashboards: {"*"}, grafana.ReadAnnotations: {"*"},
 	})
 	a := p.Agent(t.Context(), view)

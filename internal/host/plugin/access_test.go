@@ -12,6 +12,7 @@ import (
 
 	"srelens/internal/assistant/mcp"
 	"srelens/internal/assistant/tool"
+	"srelens/internal/auth"
 	"srelens/internal/dev/preview/standin"
 	"srelens/internal/evidence"
 	"srelens/internal/grafana"
@@ -39,7 +40,7 @@ func TestOnlyTheCallersOwnTokenIsAccepted(t *testing.T) {
 		"every user's":        with(object{"sub": "user:0"}),
 		"the renderer's":      with(object{"sub": "render:3"}),
 	} {
-		if a := w.send(t.Context(), w.request(viewer, "GET /me", "", grafana.IDHeader, token)); a.status != 401 || a.get("message") != grafana.ErrUnauthenticated.Error() {
+		if a := w.send(t.Context(), w.request(viewer, "GET /me", "", grafana.IDHeader, token)); a.status != 401 || a.get("message") != auth.ErrUnauthenticated.Error() {
 			t.Errorf("%s: got %d %s", name, a.status, a.body)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"srelens/internal/app/doctor"
 	"srelens/internal/app/wiring"
+	"srelens/internal/auth"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 	"srelens/internal/telemetry"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // Check tries each real path, as the administrator who asks, and says what the user
 // with the login would get.
-func (s *site) Check(ctx context.Context, user grafana.User, login string) []doctor.Check {
+func (s *site) Check(ctx context.Context, user auth.Principal, login string) []doctor.Check {
 	identity := doctor.NewCheck("identity", user.Login)
 	identity.Summary = fmt.Sprintf("Grafana's signature names you as %s in org %d.", user.ID, user.Org)
 	checks := []doctor.Check{s.checkSettings(), identity}
@@ -65,7 +65,7 @@ func (s *site) checkAccount(ctx context.Context) doctor.Check {
 		c.Summary = "The token in grafana.token belongs to this org."
 	case errors.Is(err, wiring.ErrNoToken) && !s.stack.ReadsThroughGrafana():
 		c.Add(doctor.Warning, "There is no service account, so Grafana's dashboards, alerts and teams are not used.", fixToken)
-	case errors.Is(err, wiring.ErrNoToken), errors.Is(err, grafana.ErrOtherOrg), telemetry.KindOf(err) == telemetry.Denied:
+	case errors.Is(err, wiring.ErrNoToken), errors.Is(err, auth.ErrOtherOrg), telemetry.KindOf(err) == telemetry.Denied:
 		c.Add(doctor.Failed, err.Error(), fixToken)
 	default:
 		c.Add(doctor.Failed, err.Error(), fixGrafanaURL)
@@ -73,7 +73,7 @@ func (s *site) checkAccount(ctx context.Context) doctor.Check {
 	return c
 }
 
-func (s *site) checkPermissions(ctx context.Context, user grafana.User) doctor.Check {
+func (s *site) checkPermissions(ctx context.Context, user auth.Principal) doctor.Check {
 	c := doctor.NewCheck("permissions", "")
 	client, err := s.grafanaOf(ctx)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"srelens/internal/app/doctor"
 	"srelens/internal/app/httpapi"
+	"srelens/internal/auth"
 	"srelens/internal/grafana"
 )
 
@@ -20,7 +21,7 @@ func (p *Plugin) CheckHealth(ctx context.Context, req *backend.CheckHealthReques
 	caller := req.PluginContext.User
 	_, err := s.verify(ctx, caller, req.GetHTTPHeader(grafana.IDHeader))
 	// Where no token can be checked, Grafana's word must do, or nobody could learn why.
-	isAdmin := !errors.Is(err, grafana.ErrUnauthenticated) && caller.Login != "" && grafana.Role(caller.Role) == grafana.Admin
+	isAdmin := !errors.Is(err, auth.ErrUnauthenticated) && caller.Login != "" && auth.Role(caller.Role) == auth.Admin
 
 	checks := []doctor.Check{s.checkSettings()}
 	if s.broken == nil {

@@ -9,6 +9,7 @@ import (
 
 	"srelens/internal/app/httpapi"
 	"srelens/internal/app/wiring"
+	"srelens/internal/auth"
 	"srelens/internal/grafana"
 )
 
@@ -16,43 +17,43 @@ var errUncheckable = httpapi.Refuse(httpapi.Unavailable,
 	"SRELens cannot check who you are; an administrator can see why on its settings page, or in Grafana's log")
 
 // Identify logs why a caller is refused, and does not tell them: they are nobody yet.
-func (s *site) Identify(r *http.Request) (grafana.User, error) {
+func (s *site) Identify(r *http.Request) (auth.Principal, error) {
 	user, err := s.verify(r.Context(), backend.UserFromContext(r.Context()), r.Header.Get(grafana.IDHeader))
 	if err != nil {
 		s.log.Warn("A caller was refused", "error", err)
 	}
 	switch {
-	case errors.Is(err, grafana.ErrUnauthenticated):
-		return grafana.User{}, grafana.ErrUnauthenticated
+	case errors.Is(err, auth.ErrUnauthenticated):
+		return auth.Principal{}, auth.ErrUnauthenticated
 	case err != nil && s.broken != nil:
-		return grafana.User{}, httpapi.ErrBroken
+		return auth.Principal{}, httpapi.ErrBroken
 	case err != nil:
-		return grafana.User{}, errUncheckable
+		return auth.Principal{}, errUncheckable
 	case user.Anonymous && (s.stack == nil || !s.stack.Config.Access.Anonymous):
-		return grafana.User{}, httpapi.Refuse(httpapi.Unauthenticated, "sign in to use SRELens")
+		return auth.Principal{}, httpapi.Refuse(httpapi.Unauthenticated, "sign in to use SRELens")
 	default:
 		return user, nil
 	}
 }
 
 // verify fails with ErrUnauthenticated for a caller who is disproved, and otherwise if it cannot tell.
-func (s *site) verify(ctx context.Context, caller *backend.User, token string) (grafana.User, error) {
+func (s *site) verify(ctx context.Context, caller *backend.User, token string) (auth.Principal, error) {
 	switch {
 	case caller == nil:
-		return grafana.User{}, errors.Join(grafana.ErrUnauthenticated, errors.New("no user was named"))
+		return auth.Principal{}, errors.Join(auth.ErrUnauthenticated, errors.New("no user was named"))
 	case s.verifier == nil:
-		return grafana.User{}, s.broken
+		return auth.Principal{}, s.broken
 	}
-	return s.verifier.Verify(ctx, token, grafana.User{Org: s.org, Login: caller.Login, Role: grafana.Role(caller.Role)}, s.serviceAccount)
+	return s.verifier.Verify(ctx, token, auth.Principal{Org: s.org, Login: caller.Login, Role: auth.Role(caller.Role)}, s.serviceAccount)
 }
 
 // serviceAccount returns one of the org's service accounts as Grafana has it now.
-func (s *site) serviceAccount(ctx context.Context, org int64, id string) (grafana.User, error) {
+func (s *site) serviceAccount(ctx context.Context, org int64, id string) (auth.Principal, error) {
 	switch {
 	case s.broken != nil:
-		return grafana.User{}, httpapi.ErrBroken
+		return auth.Principal{}, httpapi.ErrBroken
 	case s.stack.Grafana == nil:
-		return grafana.User{}, httpapi.Refuse(httpapi.NotConfigured, "%v", wiring.ErrNoToken)
+		return auth.Principal{}, httpapi.Refuse(httpapi.NotConfigured, "%v", wiring.ErrNoToken)
 	default:
 		return s.stack.Grafana.ServiceAccount(ctx, org, id)
 	}

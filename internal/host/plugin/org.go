@@ -9,13 +9,14 @@ import (
 
 	"srelens/internal/app/httpapi"
 	"srelens/internal/app/wiring"
+	"srelens/internal/auth"
 	"srelens/internal/grafana"
 	"srelens/internal/incident/alert"
 )
 
 // This file asks Grafana what the application needs to know of an org's people.
 
-func (s *site) Grant(ctx context.Context, user grafana.User) wiring.Grant {
+func (s *site) Grant(ctx context.Context, user auth.Principal) wiring.Grant {
 	return s.stack.Grant(ctx, user)
 }
 
@@ -27,7 +28,7 @@ func (s *site) grafanaOf(ctx context.Context) (*grafana.Client, error) {
 	return s.stack.Grafana, s.stack.Grafana.CheckOrg(ctx, s.org)
 }
 
-func (s *site) Teams(ctx context.Context) ([]grafana.Team, error) {
+func (s *site) Teams(ctx context.Context) ([]auth.Team, error) {
 	client, err := s.grafanaOf(ctx)
 	if errors.Is(err, wiring.ErrNoToken) {
 		return nil, httpapi.Refuse(httpapi.NotConfigured, "%v", err)
@@ -38,7 +39,7 @@ func (s *site) Teams(ctx context.Context) ([]grafana.Team, error) {
 	return client.Teams(ctx)
 }
 
-func (s *site) Users(ctx context.Context) ([]grafana.User, error) {
+func (s *site) Users(ctx context.Context) ([]auth.Principal, error) {
 	client, err := s.grafanaOf(ctx)
 	if err != nil {
 		return nil, err
@@ -46,7 +47,7 @@ func (s *site) Users(ctx context.Context) ([]grafana.User, error) {
 	return client.Members(ctx)
 }
 
-func (s *site) TeamsOf(ctx context.Context, user grafana.User, among []string) ([]string, error) {
+func (s *site) TeamsOf(ctx context.Context, user auth.Principal, among []string) ([]string, error) {
 	client, err := s.grafanaOf(ctx)
 	if err != nil {
 		return nil, err
@@ -54,9 +55,9 @@ func (s *site) TeamsOf(ctx context.Context, user grafana.User, among []string) (
 	return client.TeamsOf(ctx, user, among)
 }
 
-func (s *site) AlertSender(ctx context.Context, account string) (grafana.User, error) {
+func (s *site) AlertSender(ctx context.Context, account string) (auth.Principal, error) {
 	if s.broken == nil && !slices.Contains(s.stack.Config.Alerts.ServiceAccounts, account) {
-		return grafana.User{}, fmt.Errorf("%w: %s is not among the alerts.service_accounts in SRELens's settings", alert.ErrRefused, account)
+		return auth.Principal{}, fmt.Errorf("%w: %s is not among the alerts.service_accounts in SRELens's settings", alert.ErrRefused, account)
 	}
 	user, err := s.serviceAccount(ctx, s.org, account)
 	if errors.Is(err, grafana.ErrAccountGone) {
@@ -65,6 +66,6 @@ func (s *site) AlertSender(ctx context.Context, account string) (grafana.User, e
 	return user, err
 }
 
-func (s *site) InvestigationLink(id string) string {
+func (s *site) investigationLink(id string) string {
 	return fmt.Sprintf("%s/a/%s/investigations/%s?orgId=%d", strings.TrimRight(s.publicURL, "/"), ID, id, s.org)
 }

@@ -43,11 +43,14 @@ func (p *Plugin) newSite(o origin, saved time.Time) *site {
 	if s.broken = s.open(p); s.broken != nil {
 		s.log.Error("The settings are wrong", "error", s.broken)
 	}
-	s.Site = app.New(app.Options{Org: o.org, Host: s, Stack: s.stack, Chat: s.chat, Log: s.log, Tracer: p.tracer, Current: func() *app.Site {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return p.sites[o.org].Site
-	}})
+	s.Site = app.New(app.Options{
+		Org: o.org, Authorizer: s, Link: s.investigationLink, Stack: s.stack, Chat: s.chat, Log: s.log, Tracer: p.tracer,
+		Current: func() *app.Site {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			return p.sites[o.org].Site
+		},
+	})
 	if s.broken == nil && len(s.stack.Config.Alerts.ServiceAccounts) > 0 {
 		go s.WorkOnAlerts(p.life)
 	}

@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"srelens/internal/app/httpapi"
-	"srelens/internal/auth"
+	"srelens/internal/auth/signin"
 	"srelens/internal/dev/preview/standin"
 	"srelens/internal/source/remote/remotetest"
 )
@@ -137,8 +137,8 @@ func TestOnlyTheProxyIsBelieved(t *testing.T) {
 	w.bearer(w.madeToken).want(401, "GET /api/v1/me", "")
 	named := w.browser().with("X-User", "first").with("X-Groups", "dev, sre,/payments")
 	named.want(401, "GET /api/v1/me", "")
-	named.with(auth.ProxySecretHeader, "wrong").want(401, "GET /api/v1/me", "")
-	proxied := named.with(auth.ProxySecretHeader, secret).with("Authorization", "Bearer the-proxys-own")
+	named.with(signin.ProxySecretHeader, "wrong").want(401, "GET /api/v1/me", "")
+	proxied := named.with(signin.ProxySecretHeader, secret).with("Authorization", "Bearer the-proxys-own")
 	w.is(proxied.get("/me").at("[login,role]"), `["first","Admin"]`)
 	proxied.with("X-Groups", "sales").want(403, "GET /api/v1/me", "")
 

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"srelens/internal/app/doctor"
+	"srelens/internal/auth"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 )
 
 // Check tries each real path. What another user would get goes by role alone, so no login is tried.
-func (s *site) Check(ctx context.Context, user grafana.User, _ string) []doctor.Check {
+func (s *site) Check(ctx context.Context, user auth.Principal, _ string) []doctor.Check {
 	checks := []doctor.Check{s.checkSettings(), s.checkSignIn(ctx, user), s.checkStorage(ctx)}
 	view, err := s.View(ctx, user, nil)
 	if err != nil {
@@ -33,7 +33,7 @@ func (s *site) checkSettings() doctor.Check {
 	return c
 }
 
-func (s *site) checkSignIn(ctx context.Context, user grafana.User) doctor.Check {
+func (s *site) checkSignIn(ctx context.Context, user auth.Principal) doctor.Check {
 	c := doctor.NewCheck("identity", user.Login)
 	c.Summary = fmt.Sprintf("You are %s, with the role %s.", user.ID, user.Role)
 	if s.gate.HasProvider() {
@@ -41,7 +41,7 @@ func (s *site) checkSignIn(ctx context.Context, user grafana.User) doctor.Check 
 			c.Add(doctor.Failed, "The identity provider cannot be read: "+err.Error(), "Set server.oidc.issuer exactly as the provider writes it.")
 		}
 	}
-	viewer := grafana.User{Role: grafana.Viewer}
+	viewer := auth.Principal{Role: auth.Viewer}
 	if s.stack.Config.Server.ForTeam() && s.Grant(ctx, viewer).Empty() {
 		c.Add(doctor.Warning, "Viewers may read no datasource.", "If they may see all that one holds, set its min_role, or grafana.min_role.")
 	}

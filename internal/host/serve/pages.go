@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"srelens/internal/app/httpapi"
-	"srelens/internal/auth"
+	"srelens/internal/auth/signin"
 	"srelens/internal/config"
 )
 
@@ -79,7 +79,7 @@ func (s *site) servePage(w http.ResponseWriter, r *http.Request) {
 	}
 	who, err := s.gate.Identify(r)
 	if err == nil && who.Only != "" {
-		err = auth.ErrBadToken
+		err = signin.ErrBadToken
 	}
 	switch {
 	case err != nil:
@@ -91,7 +91,7 @@ func (s *site) servePage(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *site) serveApp(w http.ResponseWriter, r *http.Request, who auth.Principal) {
+func (s *site) serveApp(w http.ResponseWriter, r *http.Request, who signin.Caller) {
 	cfg, base := s.stack.Config, s.server.base
 	b := boot{
 		Prefix: base.Path, URL: base.String(), User: who.ID, Login: who.Login, Role: string(who.Role), CanSignOut: s.gate.HasSession(r),

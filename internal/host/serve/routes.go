@@ -14,7 +14,7 @@ import (
 	"srelens/internal/app/httpapi"
 	app "srelens/internal/app/site"
 	"srelens/internal/assistant/chat"
-	"srelens/internal/auth"
+	"srelens/internal/auth/signin"
 )
 
 // contentPolicy allows inline styles because Grafana's components write theirs at run time.
@@ -30,7 +30,7 @@ func (s *site) routes() (http.Handler, error) {
 	mux.HandleFunc("POST /auth/logout", s.signOut)
 	if s.gate.HasProvider() {
 		mux.HandleFunc("GET /auth/login", s.beginSignIn)
-		mux.HandleFunc("GET "+auth.CallbackPath, s.finishSignIn)
+		mux.HandleFunc("GET "+signin.CallbackPath, s.finishSignIn)
 	}
 	mux.Handle("GET /public/", s.assets())
 	mux.HandleFunc("/", s.servePage)
@@ -82,7 +82,7 @@ func (s *site) answersTo(host string) bool {
 }
 
 func (s *site) serveMetrics(w http.ResponseWriter, r *http.Request) {
-	if _, err := s.admit(r, auth.Metrics); err != nil {
+	if _, err := s.admit(r, signin.Metrics); err != nil {
 		httpapi.Fail(w, r, err)
 		return
 	}

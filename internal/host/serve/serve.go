@@ -25,7 +25,7 @@ import (
 	app "srelens/internal/app/site"
 	"srelens/internal/app/wiring"
 	"srelens/internal/assistant/chat"
-	"srelens/internal/auth"
+	"srelens/internal/auth/signin"
 	"srelens/internal/config"
 	"srelens/internal/source/folder"
 )
@@ -67,7 +67,7 @@ type Server struct {
 	data       *folder.Folder
 	storedIn   string // SQLite's path, or empty with Redis
 	chat       *chat.Service
-	keeper     *auth.Keeper
+	keeper     *signin.Keeper
 
 	life    context.Context // of the work on alerts
 	stop    context.CancelFunc
@@ -182,7 +182,7 @@ func (s *Server) Run(ctx context.Context) error {
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
-	go app.FollowPause(s.life, auth.Org, s.chat)
+	go app.FollowPause(s.life, signin.Org, s.chat)
 	s.work(s.site.Load())
 	failed := make(chan error, 1)
 	go func() {

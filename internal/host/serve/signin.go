@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"srelens/internal/auth"
-	"srelens/internal/grafana"
+	"srelens/internal/auth/signin"
 )
 
 const maxFormBytes = 64 << 10
@@ -31,7 +31,7 @@ func (s *site) beginSignIn(w http.ResponseWriter, r *http.Request) {
 	next := r.URL.Query().Get("next")
 	provider, err := s.gate.BeginSignIn(w, r, next)
 	if err != nil {
-		s.signedIn(w, r, grafana.User{}, next, err)
+		s.signedIn(w, r, auth.Principal{}, next, err)
 		return
 	}
 	http.Redirect(w, r, provider, http.StatusSeeOther)
@@ -43,7 +43,7 @@ func (s *site) finishSignIn(w http.ResponseWriter, r *http.Request) {
 }
 
 // signedIn ends an attempt to sign in.
-func (s *site) signedIn(w http.ResponseWriter, r *http.Request, user grafana.User, next string, err error) {
+func (s *site) signedIn(w http.ResponseWriter, r *http.Request, user auth.Principal, next string, err error) {
 	if err != nil {
 		s.Audit(user).Warn("Sign-in refused", "error", err, "from", r.RemoteAddr)
 		s.askToSignIn(w, next, err)
@@ -67,7 +67,7 @@ func (s *site) signOut(w http.ResponseWriter, r *http.Request) {
 	if err := s.gate.SignOut(w, r); err != nil {
 		s.server.Log.Error("A session could not be removed from storage", "error", err)
 	} else if unknown == nil {
-		s.Audit(who.User).Info("Sign-out")
+		s.Audit(who.Principal).Info("Sign-out")
 	}
 	http.Redirect(w, r, s.server.base.Path+"/", http.StatusSeeOther)
 }
@@ -76,14 +76,14 @@ func (s *site) signOut(w http.ResponseWriter, r *http.Request) {
 func (s *site) askToSignIn(w http.ResponseWriter, next string, why error) {
 	status, problem := http.StatusUnauthorized, ""
 	switch {
-	case errors.Is(why, auth.ErrSignedOut):
-	case errors.Is(why, auth.ErrBadToken):
+	case errors.Is(why, signin.ErrSignedOut):
+	case errors.Is(why, signin.ErrBadToken):
 		problem = "That is not this server's token. Unless " + TokenVariable + " is set, each start prints a new one."
-	case errors.Is(why, auth.ErrStale):
+	case errors.Is(why, signin.ErrStale):
 		problem = "That sign-in took too long, or began in another browser. Try again."
-	case errors.Is(why, auth.ErrProvider):
+	case errors.Is(why, signin.ErrProvider):
 		problem = "The identity provider did not sign you in. The server's log has the cause."
-	case errors.Is(why, auth.ErrNoRole):
+	case errors.Is(why, signin.ErrNoRole):
 		status, problem = http.StatusForbidden, "None of your groups has a role in SRELens. An administrator can add one to server.roles."
 	default:
 		status, problem = http.StatusServiceUnavailable, "Storage is unavailable, so SRELens cannot check who you are. Try again."

@@ -17,8 +17,8 @@ import (
 	app "srelens/internal/app/site"
 	"srelens/internal/app/wiring"
 	"srelens/internal/auth"
+	"srelens/internal/auth/signin"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 	"srelens/internal/incident/alert"
 	"srelens/internal/store"
 )
@@ -28,7 +28,7 @@ type site struct {
 	*app.Site
 	server      *Server
 	stack       *wiring.Stack
-	gate        *auth.Gate
+	gate        *signin.Gate
 	certificate *tls.Certificate // nil without TLS
 	handler     http.Handler
 	gateways    sync.Map // each user's MCP handler
@@ -49,14 +49,14 @@ func (s *Server) newSite(cfg config.Config) (_ *site, err error) {
 	if token == "" && !cfg.Server.ForTeam() {
 		token = s.madeToken
 	}
-	if made.gate, err = auth.NewGate(auth.Options{Config: cfg.Server, Base: s.base, OwnerToken: token, Keeper: s.keeper}); err != nil {
+	if made.gate, err = signin.NewGate(signin.Options{Config: cfg.Server, Base: s.base, OwnerToken: token, Keeper: s.keeper}); err != nil {
 		return nil, err
 	}
 	if made.stack, err = wiring.New(cfg, wiring.Options{Version: s.Version, Data: s.data, OutsideGrafana: true}); err != nil {
 		return nil, err
 	}
 	made.Site = app.New(app.Options{
-		Org: auth.Org, Host: made, Stack: made.stack, Chat: s.chat, Log: s.Log, Tracer: noop.Tracer{},
+		Org: signin.Org, Authorizer: made, Link: made.investigationLink, Stack: made.stack, Chat: s.chat, Log: s.Log, Tracer: noop.Tracer{},
 		Current: func() *app.Site { return s.site.Load().Site },
 	})
 	made.handler, err = made.routes()
@@ -64,31 +64,31 @@ func (s *Server) newSite(cfg config.Config) (_ *site, err error) {
 }
 
 // Broken is always nil: wrong settings are never put in force.
-func (s *site) Broken() error        { return nil }
-func (s *site) Keeper() *auth.Keeper { return s.server.keeper }
+func (s *site) Broken() error          { return nil }
+func (s *site) Keeper() *signin.Keeper { return s.server.keeper }
 
 func (s *site) CheckSettings(json.RawMessage, []string, map[string]string) error {
 	return errors.New("srelens serve reads its settings from a file, which srelens doctor --config checks")
 }
 
 // Identify is for the API, whose prefix has been taken off the path.
-func (s *site) Identify(r *http.Request) (grafana.User, error) {
+func (s *site) Identify(r *http.Request) (auth.Principal, error) {
 	if r.Method == http.MethodPost && r.URL.Path == "/v1/alerts" {
-		return s.admit(r, auth.Alerts)
+		return s.admit(r, signin.Alerts)
 	}
 	return s.admit(r, "")
 }
 
 // admit lets in everyone who has a role, and the narrow tokens of this purpose.
-func (s *site) admit(r *http.Request, purpose auth.Purpose) (grafana.User, error) {
+func (s *site) admit(r *http.Request, purpose signin.Purpose) (auth.Principal, error) {
 	who, err := s.gate.Identify(r)
-	if err != nil && !errors.Is(err, auth.ErrSignedOut) {
+	if err != nil && !errors.Is(err, signin.ErrSignedOut) {
 		s.server.Log.Warn("A caller was refused", "error", err, "from", r.RemoteAddr)
 	}
 	switch {
-	case errors.Is(err, auth.ErrSignedOut), errors.Is(err, auth.ErrBadToken):
+	case errors.Is(err, signin.ErrSignedOut), errors.Is(err, signin.ErrBadToken):
 		err = httpapi.Refuse(httpapi.Unauthenticated, "%v", err)
-	case errors.Is(err, auth.ErrNoRole):
+	case errors.Is(err, signin.ErrNoRole):
 		err = httpapi.Refuse(httpapi.Forbidden, "%v", err)
 	case errors.Is(err, store.ErrUnavailable):
 		err = httpapi.Refuse(httpapi.StorageUnavailable, "storage is unavailable, so SRELens cannot check who you are; try again")
@@ -96,34 +96,34 @@ func (s *site) admit(r *http.Request, purpose auth.Purpose) (grafana.User, error
 		err = httpapi.Refuse(httpapi.Forbidden, "this token has the role %s, and can do nothing else", who.Only)
 	}
 	if err != nil {
-		return grafana.User{}, err
+		return auth.Principal{}, err
 	}
-	return who.User, nil
+	return who.Principal, nil
 }
 
-func (s *site) Grant(ctx context.Context, user grafana.User) wiring.Grant {
+func (s *site) Grant(ctx context.Context, user auth.Principal) wiring.Grant {
 	return s.stack.GrantByRole(ctx, user)
 }
 
 // AlertSender has alerts investigated over every datasource. The sender reads
 // nothing of the result, and each reader is checked against its sources.
-func (s *site) AlertSender(ctx context.Context, account string) (grafana.User, error) {
-	if account == auth.Owner.ID && s.gate.OwnerToken != "" {
-		return auth.Owner, nil
+func (s *site) AlertSender(ctx context.Context, account string) (auth.Principal, error) {
+	if account == signin.Owner.ID && s.gate.OwnerToken != "" {
+		return signin.Owner, nil
 	}
 	token, err := s.Keeper().Token(ctx, account)
-	if err != nil && !errors.Is(err, auth.ErrNoToken) {
-		return grafana.User{}, err
+	if err != nil && !errors.Is(err, signin.ErrNoToken) {
+		return auth.Principal{}, err
 	}
-	who := token.Principal()
-	if who.Only != auth.Alerts && who.Role != grafana.Admin {
-		return grafana.User{}, fmt.Errorf("%w: they need a token with the role Alerts that has not been revoked", alert.ErrRefused)
+	who := token.Caller()
+	if who.Only != signin.Alerts && who.Role != auth.Admin {
+		return auth.Principal{}, fmt.Errorf("%w: they need a token with the role Alerts that has not been revoked", alert.ErrRefused)
 	}
-	who.Role = grafana.Admin
-	return who.User, nil
+	who.Role = auth.Admin
+	return who.Principal, nil
 }
 
-func (s *site) InvestigationLink(id string) string {
+func (s *site) investigationLink(id string) string {
 	return s.server.base.String() + "/investigations/" + id
 }
 
@@ -134,25 +134,25 @@ func (s *site) groups() []string {
 	return slices.Compact(all)
 }
 
-func (s *site) Teams(context.Context) (teams []grafana.Team, _ error) {
+func (s *site) Teams(context.Context) (teams []auth.Team, _ error) {
 	for _, group := range s.groups() {
-		teams = append(teams, grafana.Team{ID: group, Name: group})
+		teams = append(teams, auth.Team{ID: group, Name: group})
 	}
 	return teams, nil
 }
 
-func (s *site) TeamsOf(_ context.Context, user grafana.User, among []string) ([]string, error) {
+func (s *site) TeamsOf(_ context.Context, user auth.Principal, among []string) ([]string, error) {
 	return slices.DeleteFunc(s.groups(), func(team string) bool {
 		return !slices.Contains(among, team) || !slices.Contains(user.Groups, team)
 	}), nil
 }
 
 // Users lists the holders of tokens. People are known only to their provider.
-func (s *site) Users(ctx context.Context) ([]grafana.User, error) {
+func (s *site) Users(ctx context.Context) ([]auth.Principal, error) {
 	tokens, err := s.Keeper().Tokens(ctx)
-	users := []grafana.User{auth.Owner}
+	users := []auth.Principal{signin.Owner}
 	for _, token := range tokens {
-		users = append(users, token.Principal().User)
+		users = append(users, token.Caller().Principal)
 	}
 	return users, err
 }

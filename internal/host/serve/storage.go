@@ -9,7 +9,7 @@ import (
 
 	app "srelens/internal/app/site"
 	"srelens/internal/assistant/chat"
-	"srelens/internal/auth"
+	"srelens/internal/auth/signin"
 	"srelens/internal/config"
 	"srelens/internal/store"
 	"srelens/internal/store/sqlite"
@@ -26,7 +26,7 @@ func (s *Server) openStorage(c config.Storage) (err error) {
 		return err
 	}
 	s.chat = chat.New(opened, chat.Options{Volatile: func() bool { return s.storedIn == config.InMemory }, Finished: app.CountRun})
-	s.keeper = auth.NewKeeper(opened)
+	s.keeper = signin.NewKeeper(opened)
 	return nil
 }
 

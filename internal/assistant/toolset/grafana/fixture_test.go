@@ -12,11 +12,11 @@ import (
 
 	"srelens/internal/app/wiring"
 	"srelens/internal/assistant/tool"
+	"srelens/internal/auth"
 	"srelens/internal/config"
 	"srelens/internal/dataset/simulate"
 	"srelens/internal/dev/preview/standin"
 	"srelens/internal/evidence"
-	"srelens/internal/grafana"
 	"srelens/internal/source/folder"
 )
 
@@ -142,7 +142,7 @@ func (s *site) count(part string) int {
 
 func (s *site) grant(login string) wiring.Grant {
 	u := newOrg().User(login)
-	g := s.stack.Grant(s.Context(), grafana.User{Org: 2, ID: fmt.Sprint("user:", u.ID), Login: login, Role: grafana.Role(u.Role)})
+	g := s.stack.Grant(s.Context(), auth.Principal{Org: 2, ID: fmt.Sprint("user:", u.ID), Login: login, Role: auth.Role(u.Role)})
 	if g.Err != nil {
 		s.Fatal(g.Err)
 	}

@@ -1,4 +1,4 @@
-package auth
+package signin
 
 import (
 	"cmp"
@@ -16,8 +16,8 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/oauth2"
 
+	"srelens/internal/auth"
 	"srelens/internal/config"
-	"srelens/internal/grafana"
 )
 
 // CallbackPath is where the provider sends the browser back, under the server's address.
@@ -90,7 +90,7 @@ func (g *Gate) BeginSignIn(w http.ResponseWriter, r *http.Request, next string) 
 }
 
 // FinishSignIn starts the session of whoever the provider names, and returns where they wanted to go.
-func (g *Gate) FinishSignIn(w http.ResponseWriter, r *http.Request) (user grafana.User, next string, err error) {
+func (g *Gate) FinishSignIn(w http.ResponseWriter, r *http.Request) (user auth.Principal, next string, err error) {
 	begun, _ := url.ParseQuery(g.cookieValue(r, "signin"))
 	query := r.URL.Query()
 	if begun.Get("state") == "" || !equal(begun.Get("state"), query.Get("state")) {
@@ -106,7 +106,7 @@ func (g *Gate) FinishSignIn(w http.ResponseWriter, r *http.Request) (user grafan
 	return user, begun.Get("next"), g.begin(w, r, user)
 }
 
-func (p *provider) redeem(ctx context.Context, answer, begun url.Values) (user grafana.User, _ error) {
+func (p *provider) redeem(ctx context.Context, answer, begun url.Values) (user auth.Principal, _ error) {
 	if answer.Has("error") {
 		return user, fmt.Errorf("it answered %.100q: %.300q", answer.Get("error"), answer.Get("error_description"))
 	}
@@ -132,7 +132,7 @@ func (p *provider) redeem(ctx context.Context, answer, begun url.Values) (user g
 		return user, err
 	}
 	claims := gjson.ParseBytes(all)
-	user = grafana.User{ID: personID(p.Issuer, id.Subject), Login: cmp.Or(claims.Get("preferred_username").Str, claims.Get("email").Str, id.Subject)}
+	user = auth.Principal{ID: personID(p.Issuer, id.Subject), Login: cmp.Or(claims.Get("preferred_username").Str, claims.Get("email").Str, id.Subject)}
 	// A claim's name can hold dots, as a URL does. Otherwise they lead into an object.
 	name := cmp.Or(p.GroupsClaim, "groups")
 	groups, ok := claims.Map()[name]

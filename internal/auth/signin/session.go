@@ -1,4 +1,4 @@
-package auth
+package signin
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 	"srelens/internal/store"
 )
 
@@ -50,14 +50,14 @@ func (g *Gate) cookieValue(r *http.Request, name string) string {
 }
 
 // SignInWithToken starts the Owner's session. Other tokens start none, since it would outlive their revocation.
-func (g *Gate) SignInWithToken(w http.ResponseWriter, r *http.Request, token string) (grafana.User, error) {
+func (g *Gate) SignInWithToken(w http.ResponseWriter, r *http.Request, token string) (auth.Principal, error) {
 	if !g.isOwners(strings.TrimSpace(token)) {
-		return grafana.User{}, ErrBadToken
+		return auth.Principal{}, ErrBadToken
 	}
 	return Owner, g.begin(w, r, Owner)
 }
 
-func (g *Gate) begin(w http.ResponseWriter, r *http.Request, user grafana.User) error {
+func (g *Gate) begin(w http.ResponseWriter, r *http.Request, user auth.Principal) error {
 	secret, life := rand.Text(), cmp.Or(g.Config.SessionTime, defaultSessionTime)
 	s := &session{user.ID, user.Login, user.Groups, time.Now().Add(life)}
 	if err := store.Save(r.Context(), g.Keeper.store, g.sessionKey(secret), sessionField, s, life); err != nil {
@@ -67,19 +67,19 @@ func (g *Gate) begin(w http.ResponseWriter, r *http.Request, user grafana.User) 
 	return nil
 }
 
-func (g *Gate) resume(r *http.Request) (Principal, error) {
+func (g *Gate) resume(r *http.Request) (Caller, error) {
 	secret := g.cookieValue(r, "session")
 	if secret == "" {
-		return Principal{}, ErrSignedOut
+		return Caller{}, ErrSignedOut
 	}
 	var s session
 	switch err := g.Keeper.read(r.Context(), g.sessionKey(secret), sessionField, &s); {
 	case err != nil:
-		return Principal{}, err
+		return Caller{}, err
 	case !time.Now().Before(s.Expires):
-		return Principal{}, ErrSignedOut
+		return Caller{}, ErrSignedOut
 	case s.ID == Owner.ID:
-		return Principal{User: Owner}, nil
+		return Caller{Principal: Owner}, nil
 	default:
 		return g.person(s.ID, s.Login, s.Groups)
 	}

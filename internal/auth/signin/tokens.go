@@ -1,4 +1,4 @@
-package auth
+package signin
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"srelens/internal/grafana"
+	"srelens/internal/auth"
 	"srelens/internal/store"
 )
 
@@ -26,9 +26,8 @@ const (
 )
 
 const (
-	tokenPrefix   = "srelens_"
-	accountPrefix = "service-account:"
-	maxTokens     = 200
+	tokenPrefix = "srelens_"
+	maxTokens   = 200
 )
 
 // The failures of an administrator's work on tokens.
@@ -40,7 +39,7 @@ var (
 var (
 	tokensKey  = store.Key(Org, "tokens")
 	tokenName  = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]{0,59}$`)
-	tokenRoles = []string{string(grafana.Viewer), string(grafana.Editor), string(grafana.Admin), string(Alerts), string(Metrics)}
+	tokenRoles = []string{string(auth.Viewer), string(auth.Editor), string(auth.Admin), string(Alerts), string(Metrics)}
 )
 
 // Token describes the credential of a script, an MCP client or a sender of alerts.
@@ -57,17 +56,17 @@ type storedToken struct {
 	Digest string `json:"digest"`
 }
 
-// Principal returns the token's holder.
-func (t Token) Principal() Principal {
-	p := Principal{User: grafana.User{Org: Org, ID: t.ID, Login: "token:" + t.Name, Role: grafana.Role(t.Role)}}
-	if !p.Role.AtLeast(grafana.Viewer) {
-		p.Role, p.Only = grafana.None, Purpose(t.Role)
+// Caller returns the token's holder.
+func (t Token) Caller() Caller {
+	p := Caller{Principal: auth.Principal{Org: Org, ID: t.ID, Login: "token:" + t.Name, Role: auth.Role(t.Role)}}
+	if !p.Role.AtLeast(auth.Viewer) {
+		p.Role, p.Only = auth.None, Purpose(t.Role)
 	}
 	return p
 }
 
 // Issue makes a token, and returns its secret, which cannot be read again.
-func (k *Keeper) Issue(ctx context.Context, by grafana.User, name, role string) (Token, string, error) {
+func (k *Keeper) Issue(ctx context.Context, by auth.Principal, name, role string) (Token, string, error) {
 	all, err := k.Tokens(ctx)
 	switch name = strings.TrimSpace(name); {
 	case err != nil:
@@ -87,7 +86,7 @@ func (k *Keeper) Issue(ctx context.Context, by grafana.User, name, role string) 
 	rand.Read(random[:])
 	number := binary.BigEndian.Uint64(random[:])>>16 + 1
 	secret := fmt.Sprintf("%s%d_%s", tokenPrefix, number, rand.Text())
-	t := Token{fmt.Sprint(accountPrefix, number), name, role, time.Now().UTC().Truncate(time.Second), by.Login}
+	t := Token{fmt.Sprint(auth.AccountPrefix, number), name, role, time.Now().UTC().Truncate(time.Second), by.Login}
 	return t, secret, store.Save(ctx, k.store, tokensKey, t.ID, storedToken{t, digest(secret)}, store.Forever)
 }
 
@@ -113,7 +112,7 @@ func (k *Keeper) Token(ctx context.Context, id string) (Token, error) {
 }
 
 func (k *Keeper) stored(ctx context.Context, id string) (t storedToken, err error) {
-	if !grafana.IsUserID(id) {
+	if !auth.IsID(id) {
 		return t, ErrNoToken
 	}
 	if err = k.read(ctx, tokensKey, id, &t); err == nil && t.ID == "" {
@@ -130,14 +129,14 @@ func (k *Keeper) Revoke(ctx context.Context, id string) error {
 	return k.remove(ctx, tokensKey, id)
 }
 
-func (k *Keeper) holder(ctx context.Context, secret string) (Principal, error) {
+func (k *Keeper) holder(ctx context.Context, secret string) (Caller, error) {
 	number, _, _ := strings.Cut(strings.TrimPrefix(secret, tokenPrefix), "_")
-	switch t, err := k.stored(ctx, accountPrefix+number); {
+	switch t, err := k.stored(ctx, auth.AccountPrefix+number); {
 	case err != nil && !errors.Is(err, ErrNoToken):
-		return Principal{}, err
+		return Caller{}, err
 	case err != nil || !equal(digest(secret), t.Digest):
-		return Principal{}, ErrBadToken
+		return Caller{}, ErrBadToken
 	default:
-		return t.Principal(), nil
+		return t.Caller(), nil
 	}
 }
