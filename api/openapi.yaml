@@ -588,6 +588,7 @@ components:
             hint: {type: string}
             not_checked: {$ref: "#/components/schemas/Strings"}
         report: {$ref: "#/components/schemas/Report", description: "Of a diagnosis. Its own evidence list is empty: it cites this step's."}
+        figures: {type: array, items: {type: object, additionalProperties: true}, description: What Check again reads. Their form may change.}
         proposal: {$ref: "#/components/schemas/Proposal"}
         proposal_state: {enum: [pending, applied, discarded]}
     Result:
@@ -636,7 +637,7 @@ components:
           required: [title, lines]
           properties:
             title: {type: string}
-            unit: {enum: [seconds, bytes, bytes_per_second, ratio, percent, per_second, cores]}
+            unit: {$ref: "#/components/schemas/Unit"}
             lines:
               type: [array, "null"]
               items:
@@ -692,11 +693,25 @@ components:
         evidence: {type: array, items: {$ref: "#/components/schemas/Evidence"}}
         not_checked: {$ref: "#/components/schemas/Strings"}
         requests: {type: integer}
+        then_and_now: {type: array, items: {$ref: "#/components/schemas/Comparison"}, description: "In a check: the figures of the cause that was checked."}
         runbooks:
           type: array
           items: {type: object, required: [title, source, excerpt], properties: {title: {type: string}, section: {type: string}, source: {type: string}, excerpt: {type: string}}}
         similar: {type: array, items: {$ref: "#/components/schemas/Similar"}}
         investigation_id: {type: string}
+    Comparison:
+      type: object
+      description: A value that could not be read is left out.
+      required: [service, name]
+      properties:
+        service: {type: string}
+        name: {type: string}
+        unit: {$ref: "#/components/schemas/Unit"}
+        before: {type: number, description: In the baseline.}
+        then: {type: number, description: During the incident.}
+        now: {type: number, description: The mean of the last 5 minutes.}
+        evidence: {$ref: "#/components/schemas/Strings"}
+    Unit: {enum: [seconds, bytes, bytes_per_second, ratio, percent, per_second, cores]}
     Similar:
       type: object
       description: An earlier investigation with a like cause. It is history, not evidence.

@@ -82,6 +82,11 @@ type Report struct {
 	NotChecked     []string            `json:"not_checked"`
 	Requests       int                 `json:"requests"` // sent to the backends
 
+	// ThenAndNow, in a check, sets the figures of the cause that is checked against the present.
+	ThenAndNow []Comparison `json:"then_and_now,omitempty"`
+	// Figures are what a check of this report would read.
+	Figures []Figure `json:"-"`
+
 	Runbooks        []Runbook `json:"runbooks,omitempty"`
 	Similar         []Similar `json:"similar,omitempty"`
 	InvestigationID string    `json:"investigation_id,omitempty"` // where there is a store

@@ -19,6 +19,8 @@ type Request struct {
 	Search telemetry.Window
 	// Baseline is a time when all was well. It defaults to the calm time before Window.
 	Baseline telemetry.Window
+	// Figures, if set, are those of an earlier cause, to be read again for Window.
+	Figures []Figure
 	// Now, if set, is when the data ends.
 	Now time.Time
 	// Service, if set, narrows the suspects to it and what it depends on.

@@ -60,6 +60,7 @@ func Diagnosis(r diagnose.Report, zone *time.Location) Document {
 	}
 	d.Evidence, d.MoreEvidence = splitEvidence(r.Evidence, cited)
 	d.Sections = filled(
+		section{"Then and now", neutral, each(r.ThenAndNow, comparison)},
 		section{leadersTitle, bad, leaders},
 		section{"Changes", neutral, each(r.Changes, d.event)},
 		section{"Affected", neutral, each(r.Affected, remark)},
@@ -97,6 +98,10 @@ func inFull(s diagnose.Suspect, rank int) item {
 		it.Points = append(it.Points, item{Text: s.Fault.Summary, Evidence: s.Fault.Evidence}, item{Text: "Next step: " + s.Fault.NextStep})
 	}
 	return it
+}
+
+func comparison(c diagnose.Comparison) item {
+	return item{Name: c.Service, Detail: c.Name, Text: c.Text() + ".", Evidence: c.Evidence}
 }
 
 func remark(r diagnose.Remark) item {

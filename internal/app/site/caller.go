@@ -62,7 +62,7 @@ func (s *Site) Asker(ctx context.Context, user auth.Principal) (chat.Caller, err
 		if err != nil {
 			return agent.Agent{}, nil, err
 		}
-		view.Baseline, view.Drew = setting.Baseline, setting.Drew
+		view.Baseline, view.Figures, view.Drew = setting.Baseline, setting.Figures, setting.Drew
 		view.Runbooks = wiring.Runbooks{Stored: s.storedRunbooks(ctx), Alert: setting.Alert, URL: setting.RunbookURL}
 		a := s.stack.Agent(ctx, view)
 		if view.DiscoveryErr != nil {

@@ -30,7 +30,7 @@ func (s *Stack) observeOptions(v View) observe.Options {
 	return observe.Options{
 		Catalog: v.Catalog, Now: v.Now, Zone: v.Zone, Scope: v.Scope, Coverage: v.Coverage, Changes: s.changes(v), Baseline: v.Baseline, RunBaseline: v.RunBaseline,
 		Diagnoses: s.diagnoses, Metrics: metric.NewTable(s.Config.Metrics), Topology: s.Config.Topology,
-		Runbooks: s.citeRunbooks(v),
+		Runbooks: s.citeRunbooks(v), Figures: v.Figures,
 		Link: func(e evidence.Evidence) string {
 			source, err := telemetry.Pick(v.Catalog.Sources(e.Signal), e.Datasource)
 			if err != nil {

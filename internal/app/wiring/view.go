@@ -9,6 +9,7 @@ import (
 	"srelens/internal/assistant/mcp"
 	"srelens/internal/assistant/toolset/observe"
 	"srelens/internal/config"
+	"srelens/internal/diagnose"
 	"srelens/internal/evidence"
 	"srelens/internal/grafana"
 	"srelens/internal/telemetry"
@@ -29,6 +30,8 @@ type View struct {
 	Coverage telemetry.Window
 	// Baseline, if set, is the time that a diagnosis compares with.
 	Baseline telemetry.Window
+	// Figures, if set, are those of an earlier cause, for a diagnosis to read again.
+	Figures []diagnose.Figure
 	// RunBaseline, if set, carries a diagnosis's baseline from one view's tools to the next's.
 	RunBaseline *observe.RunBaseline
 	// Drew, if set, is told of the sources behind each call that gives no evidence.

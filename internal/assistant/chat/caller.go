@@ -8,6 +8,7 @@ import (
 
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/quota"
+	"srelens/internal/diagnose"
 	"srelens/internal/evidence"
 	"srelens/internal/store"
 	"srelens/internal/telemetry"
@@ -65,6 +66,8 @@ type Setting struct {
 	Scope telemetry.Scope // overrides the configured scope key by key
 	// Baseline, if set, is the time that a diagnosis compares with.
 	Baseline telemetry.Window
+	// Figures, if set, are those of an earlier cause, for a diagnosis to read again.
+	Figures []diagnose.Figure
 	// Alert is the name of the alert that the run is about, and RunbookURL that alert's link.
 	Alert, RunbookURL string
 	// Drew is told of the sources behind a call that has no evidence to name them.

@@ -43,7 +43,7 @@ func (s *Service) CheckAgain(ctx context.Context, c Caller, id, turnID, idempote
 	report, _ := t.Report() // without one, there is no diagnosis to give a baseline to
 	return s.start(ctx, c, request{
 		kind: KindCheck, question: "Check again", conversationID: id, timezone: t.Timezone, key: idempotencyKey, repeats: turnID,
-		context: Context{Service: t.Context.Service, Scope: t.Context.Scope}, replaceContext: true, baseline: report.Baseline,
+		context: Context{Service: t.Context.Service, Scope: t.Context.Scope}, replaceContext: true, checked: report,
 		work: func(ctx context.Context, r *run, a agent.Agent) (agent.Result, error) {
 			calls := callsForNow(steps, a)
 			if len(calls) == 0 {

@@ -38,6 +38,14 @@ func renumbered(r diagnose.Report, numbered []evidence.Evidence, mask func(strin
 	r.Notes, r.NotChecked = mapped(r.Notes, text), mapped(r.NotChecked, text)
 	r.Affected, r.RuledOut = mapped(r.Affected, remark), mapped(r.RuledOut, remark)
 	r.Timeline, r.Changes = mapped(r.Timeline, event), mapped(r.Changes, event)
+	r.ThenAndNow = mapped(r.ThenAndNow, func(c diagnose.Comparison) diagnose.Comparison {
+		c.Name, c.Evidence = mask(c.Name), cite(c.Evidence)
+		return c
+	})
+	r.Figures = mapped(r.Figures, func(f diagnose.Figure) diagnose.Figure {
+		f.Name = mask(f.Name)
+		return f
+	})
 	r.Suspects = mapped(r.Suspects, func(s diagnose.Suspect) diagnose.Suspect {
 		s.Summary, s.Evidence, s.Findings = text(s.Summary), cite(s.Evidence), mapped(s.Findings, remark)
 		if f := s.Fault; f != nil {
@@ -72,7 +80,7 @@ func (t Turn) Report() (diagnose.Report, error) {
 	for _, step := range t.Steps {
 		if step.Report != nil && (report == nil || supersedes(step.Report.Verdict, report.Verdict)) {
 			report = new(*step.Report)
-			report.Evidence = append([]evidence.Evidence{}, step.Result.Evidence...)
+			report.Evidence, report.Figures = append([]evidence.Evidence{}, step.Result.Evidence...), step.Figures
 		}
 	}
 	if report != nil {

@@ -50,7 +50,7 @@ func (c Conversation) transcript(zone *time.Location) []report.Document {
 	var documents []report.Document
 	for _, t := range c.Turns {
 		d := report.Answer(t.Question, *t.resultWith(nil), zone)
-		if diagnosis, err := t.Report(); err == nil && t.Kind == KindInvestigate {
+		if diagnosis, err := t.Report(); err == nil && (t.Kind == KindInvestigate || t.Kind == KindCheck && len(t.Steps) == 1) {
 			d = report.Diagnosis(diagnosis, zone)
 			d.Title = t.Question + ": " + d.Title
 		}

@@ -153,6 +153,9 @@ func (s Step) describe() string {
 		for _, line := range report.Brief(*s.Report, s.Report.Window.From.Location()) {
 			lines = append(lines, fmt.Sprintf("- %s: %s", line.Label, line.Text))
 		}
+		for _, c := range s.Report.ThenAndNow {
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("- %s, %s: %s [%s]", c.Service, c.Name, c.Text(), strings.Join(c.Evidence, ", ")), " []"))
+		}
 		for rank, suspect := range s.Report.Suspects {
 			if suspect.Cause || (s.Report.Verdict == diagnose.CauseUnclear && rank < rivalsTold) {
 				lines = append(lines, fmt.Sprintf("- %s: %s [%s]", suspect.Service, suspect.Summary, strings.Join(suspect.Evidence, ", ")))
@@ -172,7 +175,7 @@ func (s Step) describe() string {
 func (r *run) sharingDiagnoses(a agent.Agent) []tool.Tool {
 	tools := slices.Clone(a.Tools.Tools)
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == diagnoseTool })
-	if i < 0 {
+	if i < 0 || len(r.setting.Figures) > 0 {
 		return tools
 	}
 	own, c := tools[i].Run, r.caller

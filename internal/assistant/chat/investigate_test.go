@@ -35,7 +35,7 @@ func TestInvestigateThenCheckAgain(t *testing.T) {
 
 	now := truth.Window.To
 	c.Agent = func(ctx context.Context, s Setting) (agent.Agent, func(), error) {
-		o := observe.Options{Catalog: data.Catalog(), Now: func() time.Time { return now }, Zone: s.Zone, Scope: s.Scope, Baseline: s.Baseline}
+		o := observe.Options{Catalog: data.Catalog(), Now: func() time.Time { return now }, Zone: s.Zone, Scope: s.Scope, Baseline: s.Baseline, Figures: s.Figures}
 		return agent.Agent{Tools: tool.Compose(ctx, tool.Local(observe.Tools(o))), Prompt: prompt.Layers{Now: now}}, nil, nil
 	}
 	wait := func(stream *Stream, err error) Turn { return must(must(stream, err).Wait(ctx)) }
@@ -58,12 +58,22 @@ func TestInvestigateThenCheckAgain(t *testing.T) {
 	now = data.Coverage().To
 	after := must(wait(s.CheckAgain(ctx, c, id, turn.ID, "")).Report())
 	equal(t, after.Verdict, diagnose.NoAnomaly)
+	signals := map[telemetry.Signal]bool{}
+	for i, c := range after.ThenAndNow {
+		rise := *c.Then - *c.Before
+		if *during.ThenAndNow[i].Now < *c.Before+rise/2 || *c.Now > *c.Before+rise/10 {
+			t.Errorf("%s: %s, and while it went on: %s", c.Name, c.Text(), during.ThenAndNow[i].Text())
+		}
+		signals[after.Evidence[slices.Index(ids(after.Evidence), c.Evidence[0])].Signal] = true
+	}
+	equal(t, len(signals), 3)
+	contains(t, top.Summary, "to "+after.ThenAndNow[0].Unit.Format(*after.ThenAndNow[0].Then))
 
 	conversation := must(s.Get(ctx, c, id))
 	equal(t, conversation.Finding, report.Summary)
 	draft := string(must(Export(conversation, "postmortem", "UTC")))
 	contains(t, draft, "## Impact", "## Timeline", "Checked again", "## Cause\n\n- **"+top.Service, "## Evidence", "## Open questions")
-	contains(t, string(must(Export(conversation, "markdown", ""))), "Cause found", "# Check again")
+	contains(t, string(must(Export(conversation, "markdown", ""))), "Cause found", "# Check again", "## Then and now")
 
 	var sent []llm.Message
 	ask(t, s, user("editor", scripted{seen: func(r llm.Request) { sent = r.Messages }}), "explain", id)

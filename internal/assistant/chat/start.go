@@ -12,9 +12,9 @@ import (
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/llm"
 	"srelens/internal/assistant/tool"
+	"srelens/internal/diagnose"
 	"srelens/internal/evidence"
 	"srelens/internal/store"
-	"srelens/internal/telemetry"
 	"srelens/internal/telemetry/lookup"
 )
 
@@ -32,9 +32,9 @@ type request struct {
 	timezone       string
 	context        Context
 	replaceContext bool
-	key            string // the idempotency key
-	repeats        string // the turn that a check runs again
-	baseline       telemetry.Window
+	key            string          // the idempotency key
+	repeats        string          // the turn that a check runs again
+	checked        diagnose.Report // the diagnosis that a check runs again
 	alert          *Alert
 	work           work
 }
@@ -124,7 +124,7 @@ func (s *Service) prepare(ctx context.Context, c Caller, req request, t ticket) 
 	if err != nil {
 		return nil, err
 	}
-	r.setting = Setting{RunID: r.id, Zone: zone, Scope: req.context.Scope, Baseline: req.baseline, Drew: r.log.addSources}
+	r.setting = Setting{RunID: r.id, Zone: zone, Scope: req.context.Scope, Baseline: req.checked.Baseline, Figures: req.checked.Figures, Drew: r.log.addSources}
 	r.setting.Alert = cmp.Or(req.context.Alert, req.context.Labels["alertname"])
 	if alert := cmp.Or(req.alert, r.past.head.Alert); alert != nil {
 		r.setting.Alert, r.setting.RunbookURL = alert.Name, alert.RunbookURL

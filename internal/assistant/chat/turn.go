@@ -107,9 +107,10 @@ func (c Context) masked(mask func(string) string) Context {
 type Step struct {
 	agent.ToolCall
 	// Report is set on a diagnosis. It cites the step's evidence, and holds none.
-	Report        *diagnose.Report `json:"report,omitempty"`
-	Proposal      json.RawMessage  `json:"proposal,omitempty"`
-	ProposalState string           `json:"proposal_state,omitempty"`
+	Report        *diagnose.Report  `json:"report,omitempty"`
+	Figures       []diagnose.Figure `json:"figures,omitempty"` // the report's
+	Proposal      json.RawMessage   `json:"proposal,omitempty"`
+	ProposalState string            `json:"proposal_state,omitempty"`
 }
 
 // newStep takes from a finished call's Detail what is worth keeping.
@@ -122,6 +123,7 @@ func newStep(call agent.ToolCall, mask func(string) string) (Step, error) {
 	switch detail := call.Result.Detail.(type) {
 	case diagnose.Report:
 		step.Report = renumbered(detail, result.Evidence, mask)
+		step.Figures = step.Report.Figures
 	case proposal:
 		if !call.Repeated {
 			step.ProposalState = Pending

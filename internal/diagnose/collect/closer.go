@@ -109,6 +109,12 @@ func (c *Collector) Follow(ctx context.Context, curve observed.Curve, w telemetr
 	if curve.Series != nil {
 		return c.again(ctx, []*observed.Series{curve.Series}, w, step)[curve.Series], step
 	}
+	points, _ := c.followEvents(ctx, curve, w, step)
+	return points, step
+}
+
+// followEvents reads a curve of lines or spans.
+func (c *Collector) followEvents(ctx context.Context, curve observed.Curve, w telemetry.Window, step time.Duration) ([]telemetry.Point, telemetry.Meta) {
 	var result seriesResult
 	var ok bool
 	g := telemetry.Grouping{Window: w, Step: step}
@@ -129,11 +135,11 @@ func (c *Collector) Follow(ctx context.Context, curve observed.Curve, w telemetr
 	}
 	switch {
 	case !ok || curve.Durations && len(result.Data) == 0:
-		return nil, step
+		return nil, result.Meta
 	case curve.Durations:
-		return result.Data[0].Points, step
+		return result.Data[0].Points, result.Meta
 	default:
-		return perSecond(result.Data, w, step), step
+		return perSecond(result.Data, w, step), result.Meta
 	}
 }
 

@@ -47,6 +47,7 @@ func Run(ctx context.Context, sources telemetry.Catalog, req diagnose.Request) (
 	reading, cancel := part(ctx, 0.88)
 	defer cancel()
 	reading, r := start(reading, sources, req)
+	reread := r.collector.Reread(reading)
 
 	var l *look
 	var others []telemetry.Window
@@ -60,7 +61,10 @@ func Run(ctx context.Context, sources telemetry.Catalog, req diagnose.Request) (
 		return diagnose.Report{}, &telemetry.Error{Kind: telemetry.KindOf(err), Err: err}
 	}
 	l.observations.Unread = r.collector.Unread()
-	report := explain.Report(explain.Input{Request: r.Request, Observations: l.observations, Result: l.result, Ranking: l.ranking, Course: course})
+	in := explain.Input{Request: r.Request, Observations: l.observations, Result: l.result, Ranking: l.ranking, Course: course}
+	report := explain.Report(in)
+	report.Figures = explain.Figures(in)
+	explain.AddComparisons(&report, req.Figures, reread)
 	report.Notes, report.Requests = append(l.notes, report.Notes...), r.budget.Spent()
 	for _, other := range others {
 		report.OtherIncidents = append(report.OtherIncidents, other.In(r.Zone))

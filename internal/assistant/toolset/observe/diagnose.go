@@ -101,7 +101,7 @@ func runDiagnose(ctx context.Context, c *call, in diagnoseArgs) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
-	report, err := Diagnose(ctx, c.Options, diagnose.Request{Window: w, Baseline: cmp.Or(baseline, c.Baseline), Service: in.Service, Scope: in.Scope.scope()})
+	report, err := Diagnose(ctx, c.Options, diagnose.Request{Window: w, Baseline: cmp.Or(baseline, c.Baseline), Figures: c.Figures, Service: in.Service, Scope: in.Scope.scope()})
 	if err != nil {
 		return tool.Result{}, err
 	}

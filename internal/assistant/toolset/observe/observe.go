@@ -31,6 +31,8 @@ type Options struct {
 	Coverage telemetry.Window
 	// Baseline, if set, is a time when all was well, for the tools to compare with.
 	Baseline telemetry.Window
+	// Figures, if set, are those of an earlier cause, for a diagnosis to read again.
+	Figures []diagnose.Figure
 	// Changes, if set, lists the deploys and alerts of a scope, for a diagnosis.
 	Changes func(context.Context, telemetry.Scope, telemetry.Window) ([]telemetry.Change, error)
 	// Runbooks, if set, adds those that fit to a finished diagnosis.
