@@ -53,7 +53,7 @@ linters:
         - name: receiver-naming
         - name: superfluous-else
         - name: var-naming
-    # Imports point down; docs/architecture.md draws the layers. Tests may reach
+    # Imports point down; docs/contributing/architecture.md draws the layers. Tests may reach
     # across them to run real parts together.
     depguard:
       rules:

@@ -47,11 +47,11 @@ web-test: web web/src/api/schema.d.ts
 race: servers web
 	CGO_ENABLED=1 go test -race -timeout 30m ./...
 
-# Loads the real plugin binary, breaks what it depends on, and prints the figures of docs/limits.md.
+# Loads the real plugin binary, breaks what it depends on, and prints the figures of docs/measurements.md.
 load: servers
 	go test -count=1 -tags load -timeout 30m -v ./internal/dev/load
 
-# Breaks a shop of real programs for half an hour, and saves labelled cases in dist/lab. See docs/lab.md.
+# Breaks a shop of real programs for half an hour, and saves labelled cases in dist/lab. See docs/contributing/lab.md.
 lab: build
 	go build -o bin/lab ./cmd/lab
 	bin/lab $(LAB_FLAGS)

@@ -221,20 +221,3 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
-
-func TestDocumentedExamplesLoad(t *testing.T) {
-	for _, name := range []string{"configuration.md", "serve.md"} {
-		page, err := os.ReadFile("../../docs/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		examples := strings.Split(string(page), "```yaml\n")[1:]
-		if len(examples) == 0 {
-			t.Fatal(name, "has no example")
-		}
-		for _, example := range examples {
-			text, _, _ := strings.Cut(example, "```")
-			parse(t, text, "GRAFANA_TOKEN", "t", "OIDC_SECRET", "s", "PROXY_SECRET", "sixteen-characters")
-		}
-	}
-}

@@ -1,6 +1,6 @@
 // Package diagnose is the vocabulary of a diagnosis: what is asked, what can be
 // blamed and what is reported. The steps are in the packages below it, and
-// pipeline runs them. docs/diagnosis.md explains the method.
+// pipeline runs them. docs/contributing/method.md explains the method.
 package diagnose
 
 import (

@@ -3,7 +3,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { ask, chat, lastTurn, question, routes, signIn, test } from './fixtures';
 import type { Model } from './model';
 
-// Prints the figures of docs/chat.md. It demands nothing of them, since they depend on the machine.
+// Prints the figures of docs/measurements.md. It demands nothing of them, since they depend on the machine.
 
 const turns = 100;
 const diagnosisEvery = 5;

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// The limits on a folder, which is held in memory. docs/data-folders.md states them.
+// The limits on a folder, which is held in memory. docs/reference/data-folders.md states them.
 const (
 	maxFiles         = 100_000
 	maxFolderBytes   = 2 << 30  // uncompressed

@@ -1,5 +1,5 @@
 // Package recording reads and writes data folders: telemetry saved as OTLP/JSON
-// and pprof files. docs/data-folders.md describes the format.
+// and pprof files. docs/reference/data-folders.md describes the format.
 package recording
 
 import (

@@ -1,6 +1,6 @@
 // Package simulate produces the synthetic telemetry of a photo service. Requests
 // flow through a model of the system and a fault changes that model, so the four
-// signals agree with each other. docs/simulator.md describes the scenarios.
+// signals agree with each other. docs/contributing/simulator.md describes the scenarios.
 package simulate
 
 import (

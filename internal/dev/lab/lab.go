@@ -1,5 +1,5 @@
 // Package lab runs real programs on loopback, breaks them by a script, and
-// saves the telemetry as labelled cases. See docs/lab.md.
+// saves the telemetry as labelled cases. See docs/contributing/lab.md.
 package lab
 
 import (

@@ -1,7 +1,7 @@
 //go:build load && linux
 
 // Package load_test puts the real plugin binary under load and breaks what it
-// depends on. make load runs it, and docs/limits.md has its figures.
+// depends on. make load runs it, and docs/measurements.md has its figures.
 package load_test
 
 import (

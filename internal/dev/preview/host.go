@@ -1,5 +1,5 @@
 // Package preview runs the real plugin binary and bundle behind a stand-in for
-// Grafana, on loopback. It is not Grafana; docs/preview.md lists the differences.
+// Grafana, on loopback. It is not Grafana; docs/contributing/preview.md lists the differences.
 package preview
 
 import (

@@ -126,7 +126,7 @@ func checkManifest(t *testing.T, manifest gjson.Result) {
 		"includes.#.path":                          `/(a|plugins)/` + plugin.ID + `(/.*)?`,
 		"includes.#.role":                          `Viewer|Editor|Admin`,
 		"includes.#(defaultNav==true)#|#":          `1`,
-		"iam.permissions.#.action":                 `[a-z.]+:(read|query|access)`, // docs/install.md promises an account that cannot write
+		"iam.permissions.#.action":                 `[a-z.]+:(read|query|access)`, // docs/security.md promises that SRELens only reads
 		"extensions.addedLinks.#.title":            `.{10,}`,
 		"extensions.addedLinks.#.targets|@flatten": `grafana/[a-z/]+`,
 	} {

@@ -1,5 +1,5 @@
 # Grafana applies this at each start, over what was saved on the settings page.
-# To add a model for good, put it here: docs/configuration.md has the keys.
+# To add a model for good, put it here: docs/reference/settings.md has the keys.
 apiVersion: 1
 apps:
   - type: srelens-app
