@@ -32,7 +32,7 @@ func Settings() (string, error) {
 		p.paragraph("## `%s`", section.key)
 		p.paragraph("%s", section.meaning)
 		var rows [][]string
-		for _, s := range flatten("", section.children) {
+		for _, s := range flatten("", []setting{section})[1:] {
 			rows = append(rows, []string{code(s.key), s.kind, code(s.fallback), s.meaning})
 		}
 		p.table([]string{"Key", "Type", "Default", "Meaning"}, rows)

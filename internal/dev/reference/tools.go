@@ -10,6 +10,7 @@ import (
 
 	"srelens/internal/app/wiring"
 	"srelens/internal/assistant/tool"
+	"srelens/internal/auth"
 	"srelens/internal/config"
 	"srelens/internal/grafana"
 )
@@ -56,7 +57,7 @@ func allTools(ctx context.Context) ([]tool.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	view.Rights = grafana.NewRights(stack.Grafana, grafana.User{Org: 1, Role: grafana.Admin}, map[string][]string{
+	view.Rights = grafana.NewRights(stack.Grafana, auth.Principal{Org: 1, Role: auth.Admin}, map[string][]string{
 		grafana.ReadDashboards: {"*"}, grafana.WriteDashboards: {"*"},
 	})
 	return stack.BuiltinTools(view), nil
