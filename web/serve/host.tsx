@@ -4,11 +4,13 @@ import { Page } from './Page';
 
 const href = (path: string) => boot.prefix + path;
 const listeners = new Set<() => void>();
-let visits = 0;
 
 function read(): Location {
-  return { pathname: location.pathname.slice(boot.prefix.length), search: location.search, key: String(visits++) };
+  const entry = history.state as Pick<Location, 'key' | 'state'> | null;
+  return { ...entry, pathname: location.pathname.slice(boot.prefix.length), search: location.search };
 }
+
+const entryWith = (state?: object) => ({ key: String(Math.random()), state });
 
 let current = read();
 
@@ -28,12 +30,12 @@ export const host: Host = {
       listeners.add(changed);
       return () => listeners.delete(changed);
     },
-    push: (path) => {
-      history.pushState(null, '', href(path));
+    push: (path, state) => {
+      history.pushState(entryWith(state), '', href(path));
       moved();
     },
-    replace: (path) => {
-      history.replaceState(null, '', href(path));
+    replace: (path, state) => {
+      history.replaceState(entryWith(state), '', href(path));
       moved();
     },
   },

@@ -26,7 +26,7 @@ export const paths = {
 };
 
 export const href = host.href;
-export const navigate = host.history.push;
+export const navigate = (path: string) => host.history.push(path);
 
 export function useLocation() {
   return useSyncExternalStore(host.history.subscribe, host.history.location);

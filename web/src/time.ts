@@ -1,6 +1,5 @@
 import { dateTimeFormat } from '@grafana/data';
 import { host } from '#host';
-import type { TimeWindow } from './api/types';
 
 /** The IANA name of the zone in the user's preferences. */
 export function timeZone(): string {
@@ -14,7 +13,7 @@ export function formatTime(time: string | number, format = 'MMM D, HH:mm'): stri
 }
 
 /** As in "Mar 2, 09:50 to 10:05 UTC". */
-export function formatWindow({ from, to }: TimeWindow): string {
+export function formatWindow({ from, to }: Record<'from' | 'to', string | number>): string {
   const sameDay = formatTime(from, 'YYYY-MM-DD') === formatTime(to, 'YYYY-MM-DD');
   return `${formatTime(from)} to ${formatTime(to, sameDay ? 'HH:mm z' : 'MMM D, HH:mm z')}`;
 }

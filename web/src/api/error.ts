@@ -34,7 +34,7 @@ export class ApiError extends Error {
 }
 
 /** Whether a failure is the network's or a server's, so that the same request may work later. */
-export function mayPass(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   return !(error instanceof ApiError) || error.status >= 500;
 }
 

@@ -1,5 +1,5 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { mayPass } from './error';
+import { isTransient } from './error';
 import type { RunEvent } from './types';
 
 type Stream = ReadableStream<BufferSource>;
@@ -20,7 +20,7 @@ interface ConnectionEvent {
 // The backend sends a comment every 15 s, so a longer silence is a dead connection.
 const silenceLimitMs = 40_000;
 const firstDelayMs = 250;
-const longestDelayMs = 10_000;
+const maxDelayMs = 10_000;
 
 /** Yields each event of a run once, up to `done`, rejoining for as long as the connection is down. */
 export async function* followRun(run: Run, signal: AbortSignal): AsyncGenerator<RunEvent | ConnectionEvent> {
@@ -40,8 +40,8 @@ export async function* followRun(run: Run, signal: AbortSignal): AsyncGenerator<
       }
       throw new Error('The connection closed before the answer was complete.');
     } catch (error) {
-      if (!runId || !mayPass(error) || signal.aborted) throw error;
-      const delay = Math.min(firstDelayMs * 2 ** failures++, longestDelayMs);
+      if (!runId || !isTransient(error) || signal.aborted) throw error;
+      const delay = Math.min(firstDelayMs * 2 ** failures++, maxDelayMs);
       yield { type: 'connection', lost: true };
       await new Promise((resolve) => setTimeout(resolve, delay));
     }

@@ -2,7 +2,7 @@ import { css, cx } from '@emotion/css';
 import { PageLayoutType, type GrafanaTheme2 } from '@grafana/data';
 import { host } from '#host';
 import { useStyles2 } from '@grafana/ui';
-import { useCallback, useEffect, useMemo, useRef, useState, type KeyboardEvent } from 'react';
+import { useCallback, useEffect, useMemo, useState, type KeyboardEvent } from 'react';
 import type { Evidence } from '../api/types';
 import { useMe } from '../api/useMe';
 import { ConversationHeader } from '../conversations/ConversationHeader';
@@ -12,7 +12,10 @@ import { LedgerContext } from '../evidence/ledger';
 import type { Source } from './session';
 import { Thread } from './Thread';
 import { awaitsSaving } from './turns';
+import { closePane, openPane, usePane } from './usePane';
 import { useSession } from './useSession';
+
+const showList = (from: HTMLElement) => openPane('list', from);
 
 /** Three panes: conversations, the thread, and the open evidence. A narrow screen shows one at a time. */
 export function ChatPage({ source, id }: { source: Source; id?: string }) {
@@ -22,27 +25,19 @@ export function ChatPage({ source, id }: { source: Source; id?: string }) {
   const me = useMe(state.activity === 'idle', noticeShown);
   useEffect(() => me && session.reviewNotices(me), [session, me]);
 
-  // Each holds the key of its session, so that it closes when another opens.
-  const [listOpenIn, setListOpenIn] = useState<number>();
-  const [opened, setOpened] = useState<{ evidence: Evidence; key: number }>();
-  const listOpen = listOpenIn === key;
-  const evidence = opened?.key === key ? opened.evidence : undefined;
-
-  const showList = useCallback(() => setListOpenIn(key), [key]);
-  const hideList = useCallback(() => setListOpenIn(undefined), []);
-
-  const opener = useRef<HTMLElement>();
+  const pane = usePane();
+  const listOpen = pane === 'list';
+  // While storage is down, each turn numbers its evidence from E1, so the id alone may not say which was clicked.
+  const [clicked, setClicked] = useState<{ evidence: Evidence; key: number }>();
+  const evidence =
+    clicked?.key === key && clicked.evidence.id === pane ? clicked.evidence : state.evidence.get(pane ?? '');
   const open = useCallback(
     (cited: Evidence, from: HTMLElement) => {
-      opener.current = from;
-      setOpened({ evidence: cited, key });
+      setClicked({ evidence: cited, key });
+      openPane(cited.id, from);
     },
     [key],
   );
-  useEffect(() => {
-    if (!evidence) opener.current?.focus();
-  }, [evidence]);
-
   const ledger = useMemo(
     () => ({ find: (cited: string) => state.evidence.get(cited), opened: evidence, open }),
     [state.evidence, evidence, open],
@@ -50,16 +45,16 @@ export function ChatPage({ source, id }: { source: Source; id?: string }) {
   const closeOnEscape = (event: KeyboardEvent) => {
     // Keys in dialogs and menus bubble here through their portals.
     const inPanes = event.currentTarget.contains(event.target as Node);
-    if (!evidence || event.key !== 'Escape' || event.nativeEvent.isComposing || !inPanes) return;
+    if (!pane || event.key !== 'Escape' || event.nativeEvent.isComposing || !inPanes) return;
     // Grafana has its own use for Escape.
     event.stopPropagation();
-    setOpened(undefined);
+    closePane();
   };
   const hasList = !session.readOnly && !me?.anonymous;
   const { about } = state;
   const mayKeep = host.inGrafana && !session.readOnly && about !== undefined && state.activity === 'idle';
   const keep = (cited: string, dashboard: string) => {
-    setOpened(undefined);
+    closePane();
     void session.proposePanel(cited, dashboard);
   };
   return (
@@ -81,7 +76,8 @@ export function ChatPage({ source, id }: { source: Source; id?: string }) {
                   state.activity === 'idle',
                   me?.storage,
                 ].join()}
-                onClose={hideList}
+                covering={listOpen}
+                onClose={closePane}
               />
             </nav>
           )}
@@ -101,7 +97,7 @@ export function ChatPage({ source, id }: { source: Source; id?: string }) {
               key={evidence.id}
               evidence={evidence}
               className={cx(styles.pane, styles.evidence)}
-              onClose={() => setOpened(undefined)}
+              onClose={closePane}
               onKeep={mayKeep ? (dashboard) => keep(evidence.id, dashboard) : undefined}
             />
           )}

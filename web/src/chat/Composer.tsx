@@ -2,13 +2,14 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Button, IconButton, Stack, Text, TextArea, useStyles2 } from '@grafana/ui';
 import { useEffect, useRef, type KeyboardEvent } from 'react';
-import type { Context, Me } from '../api/types';
+import type { Me } from '../api/types';
 import { formatCount } from '../format';
 import type { Prefill } from '../routes';
 import { formatTime } from '../time';
+import { tappableIcons, touch } from '../ui/styles';
 import { contextFacts } from './context';
 
-const longestQuestion = 16_000;
+const maxQuestionLength = 16_000;
 
 // Safari ends a composition before its keydown, and marks the key only with this code.
 const compositionKeyCode = 229;
@@ -17,6 +18,9 @@ function isSendKey({ key, shiftKey, nativeEvent }: KeyboardEvent): boolean {
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else tells in Safari
   return key === 'Enter' && !shiftKey && !nativeEvent.isComposing && nativeEvent.keyCode !== compositionKeyCode;
 }
+
+// On a touch screen, focusing the box would raise the keyboard over the answer.
+const hasMouse = () => matchMedia('(pointer: fine)').matches;
 
 interface Props {
   draft: Required<Prefill>;
@@ -33,19 +37,23 @@ export function Composer({ draft, quota, followUp, busy, stopping, onChange, onS
   const { question, context } = draft;
   const styles = useStyles2(getStyles);
   const input = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => {
+    if (!followUp && hasMouse()) input.current?.focus();
+  }, [followUp]);
   // The button that started or stopped a run is disabled or gone by now, and took the focus with it.
   useEffect(() => {
-    const unclaimed = !followUp || document.activeElement?.matches('body, :disabled');
-    if (unclaimed && matchMedia('(pointer: fine)').matches) input.current?.focus();
+    if (document.activeElement?.matches('body, :disabled') && hasMouse()) input.current?.focus();
   }, [busy, followUp]);
 
-  const tooLong = question.length > longestQuestion;
+  const tooLong = question.length > maxQuestionLength;
   const canSend = !busy && !tooLong && question.trim() !== '';
-  const without = (fields: string[]): Context =>
-    Object.fromEntries(Object.entries(context).filter(([name]) => !fields.includes(name)));
+  const remove = (fields: string[]) => {
+    onChange({ context: Object.fromEntries(Object.entries(context).filter(([name]) => !fields.includes(name))) });
+    if (hasMouse()) input.current?.focus();
+  };
   return (
     <Stack direction="column" gap={0.5}>
-      <Stack gap={0.5} wrap>
+      <div className={styles.chips}>
         {contextFacts(context).map(({ name, value, fields }) => (
           <span key={name} className={styles.chip}>
             <span>
@@ -55,11 +63,11 @@ export function Composer({ draft, quota, followUp, busy, stopping, onChange, onS
               name="times"
               size="sm"
               aria-label={`Remove ${name.toLowerCase()}`}
-              onClick={() => onChange({ context: without(fields) })}
+              onClick={() => remove(fields)}
             />
           </span>
         ))}
-      </Stack>
+      </div>
       <Stack alignItems="flex-end">
         <TextArea
           ref={input}
@@ -90,7 +98,7 @@ export function Composer({ draft, quota, followUp, busy, stopping, onChange, onS
       <div className={styles.footer}>
         {tooLong ? (
           <Text variant="bodySmall" color="error" role="alert">
-            A question can have at most {longestQuestion.toLocaleString('en')} characters.
+            A question can have at most {maxQuestionLength.toLocaleString('en')} characters.
           </Text>
         ) : (
           <span className={styles.hint}>Enter sends. Shift+Enter adds a line.</span>
@@ -113,6 +121,15 @@ const getStyles = (theme: GrafanaTheme2) => ({
     padding: theme.spacing(0.5, 1),
     resize: 'none',
   }),
+  // However much goes with a question, the conversation keeps most of a small screen.
+  chips: css({
+    display: 'flex',
+    flexWrap: 'wrap',
+    gap: theme.spacing(0.5),
+    maxHeight: '13vh',
+    overflowY: 'auto',
+    ...tappableIcons,
+  }),
   chip: css({
     ...theme.typography.bodySmall,
     display: 'inline-flex',
@@ -121,7 +138,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     padding: theme.spacing(0.5, 0.5, 0.5, 1),
     borderRadius: theme.shape.radius.default,
     background: theme.colors.background.secondary,
-    span: { maxHeight: '4.5em', overflowY: 'auto' },
+    [touch]: { padding: theme.spacing(0, 0, 0, 1), gap: 0 },
   }),
   footer: css({
     ...theme.typography.bodySmall,

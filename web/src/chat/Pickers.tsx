@@ -1,11 +1,24 @@
 import { css } from '@emotion/css';
-import { Combobox, Field, FieldValidationMessage, Input } from '@grafana/ui';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { Combobox, Field, FieldValidationMessage, Input, useStyles2 } from '@grafana/ui';
+import { useEffect } from 'react';
 import { describeError, type ApiError } from '../api/error';
 import type { Context, Schemas } from '../api/types';
 import { timeZone } from '../time';
 import { asTyped } from './context';
 
-const row = css({ display: 'flex', flexWrap: 'wrap', gap: 12, '> *': { flex: '1 1 150px', minWidth: 0 } });
+const rowStyle = (theme: GrafanaTheme2) =>
+  css({
+    display: 'flex',
+    flexWrap: 'wrap',
+    gap: 12,
+    '> *': { flex: '1 1 150px', minWidth: 0 },
+    // From and To need room for a date with seconds.
+    '> :nth-of-type(-n + 2)': { flexBasis: 185, [theme.breakpoints.down('sm')]: { flexBasis: '100%' } },
+  });
+
+// The message stands under all the fields, so its arrow would point at the wrong one.
+const withoutArrow = css({ '[role=alert]::before': { display: 'none' } });
 
 const options = (values: string[] = []) => values.map((value) => ({ label: value, value }));
 
@@ -26,13 +39,19 @@ interface Props {
 
 /** Narrows where and when to look. Each may stay empty. The backend reads the times, so all its forms work. */
 export function Pickers({ points, context, refusal, onChange }: Props) {
+  useEffect(() => {
+    if (refusal)
+      document
+        .querySelector<HTMLElement>(`input[id^=srelens-${refusal.field === 'window' ? 'from' : String(refusal.field)}]`)
+        ?.focus();
+  }, [refusal]);
   const setScope = (key: string, value?: string) => {
     const others = Object.entries(context.scope ?? {}).filter(([other]) => other !== key);
     onChange({ ...context, scope: Object.fromEntries(value ? [...others, [key, value]] : others) });
   };
   return (
-    <div role="group" aria-label="Where and when to look">
-      <div className={row}>
+    <div className={withoutArrow} role="group" aria-label="Where and when to look">
+      <div className={useStyles2(rowStyle)}>
         {ends.map(({ end, label, placeholder }) => (
           <Field key={end} label={label} invalid={refusal?.field === 'window'} noMargin>
             <Input

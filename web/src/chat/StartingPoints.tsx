@@ -18,8 +18,8 @@ import { Pickers } from './Pickers';
 
 type FiringAlert = Schemas['StartingPoints']['alerts'][number];
 
-const mostAlerts = 6;
-const mostServices = 12;
+const maxAlerts = 6;
+const maxServices = 12;
 
 interface Props {
   me?: Me;
@@ -89,7 +89,7 @@ export function StartingPoints({ me, context, refusal, onChange, onInvestigate }
       )}
       {points && points.alerts.length > 0 && (
         <Section title={`Firing alerts (${points.alerts.length})`}>
-          {points.alerts.slice(0, mostAlerts).map((alert, i) => (
+          {points.alerts.slice(0, maxAlerts).map((alert, i) => (
             <button key={i} type="button" className={styles.alert} onClick={() => offerAlert(alert)}>
               <Icon name="bell" />
               <span>
@@ -104,7 +104,7 @@ export function StartingPoints({ me, context, refusal, onChange, onInvestigate }
       {points && points.services.length > 0 && (
         <Section title="Ask about a service">
           <Stack wrap>
-            {points.services.slice(0, mostServices).map((service) => (
+            {points.services.slice(0, maxServices).map((service) => (
               <Button
                 key={service}
                 size="sm"

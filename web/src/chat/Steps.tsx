@@ -22,13 +22,13 @@ const outcomes: Record<NonNullable<Step['result']>['status'], Outcome> = {
 };
 const unfinished: Outcome = { words: 'Not finished', icon: 'minus-circle', color: 'secondary' };
 
-const mostUnfolded = 4;
+const maxUnfolded = 4;
 
 /** The tool calls of a turn. A long list folds away once the answer is there. */
 export const Steps = memo(function Steps({ steps, running }: { steps: Step[]; running: boolean }) {
   if (steps.length === 0) return null;
   const rows = steps.map((step) => <StepRow key={step.id} step={step} running={running} />);
-  if (running || steps.length <= mostUnfolded) return <div>{rows}</div>;
+  if (running || steps.length <= maxUnfolded) return <div>{rows}</div>;
   const failed = steps.filter(({ result }) => result && outcomes[result.status].color === 'error').length;
   return <Disclosure label={`${steps.length} steps${failed ? `, ${failed} failed` : ''}`}>{rows}</Disclosure>;
 });

@@ -40,6 +40,8 @@ export function Thread({ session, state, me }: { session: Session; state: Sessio
     if (session.readOnly) return;
     const article = scroller.current?.querySelector<HTMLElement>('article:last-of-type');
     scroller.current?.scrollTo({ top: article?.offsetTop });
+    // Check again has been scrolled out of sight, so the focus follows the view.
+    if (scroller.current?.contains(document.activeElement)) article?.focus({ preventScroll: true });
   }, [session, latest?.id]);
 
   const reload = useCallback(() => session.open(), [session]);

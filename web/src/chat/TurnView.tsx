@@ -17,7 +17,7 @@ export const TurnView = memo(function TurnView(props: TurnProps) {
   // The rest of an investigation's name only repeats its context.
   const heading = turn.kind === 'investigate' ? 'Investigate' : turn.question;
   return (
-    <article className={styles.turn} aria-busy={!turn.result}>
+    <article className={styles.turn} aria-busy={!turn.result} tabIndex={-1}>
       <div className={styles.question}>
         <div>
           <h2>{heading}</h2>
@@ -49,8 +49,9 @@ const getStyles = (theme: GrafanaTheme2) => ({
     display: 'grid',
     gridTemplateColumns: 'minmax(0, 1fr)',
     alignContent: 'start',
+    outline: 0,
     gap: theme.spacing(2),
-    // The margin leaves room for focus rings, which skipping would clip.
+    // The margin leaves room for focus rings, which content-visibility would clip.
     margin: theme.spacing(0, -1),
     padding: theme.spacing(2, 1),
     // The browser skips earlier turns while they are out of sight.

@@ -1,4 +1,4 @@
-import { dateTime, isDateTime, rangeUtil, type DateTime, type TimeRange } from '@grafana/data';
+import { rangeUtil } from '@grafana/data';
 import type { Context } from '../api/types';
 import { formatLabels } from '../format';
 import { formatTime, formatWindow, timeZone } from '../time';
@@ -10,39 +10,26 @@ interface ContextFact {
   fields: Array<keyof Context>;
 }
 
-export function timeRangeOf({ from, to = 'now' }: Context): TimeRange | undefined {
-  if (!from) return undefined;
-  const raw = (time: string) => (time.startsWith('now') ? time : dateTime(/^\d+$/.test(time) ? Number(time) : time));
-  return rangeUtil.convertRawToRange({ from: raw(from), to: raw(to) }, timeZone());
-}
-
-/** A picked range as the backend takes it. Only plain relative times stay relative. */
-export function contextOfRange(range: TimeRange): Pick<Context, 'from' | 'to'> {
-  if (!range.from.isValid() || !range.to.isValid()) return { from: undefined, to: undefined };
-  const text = (raw: DateTime | string, time: DateTime) =>
-    !isDateTime(raw) && /^now(-\d+[mhd])?$/.test(raw) ? raw : time.toISOString();
-  return { from: text(range.raw.from, range.from), to: text(range.raw.to, range.to) };
-}
-
 // What a link or a time range gives. Anything else was typed, and only the backend can read it.
 const instant = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$|^\d{13}$/;
+
+const timeOf = (text: string) => (/^\d+$/.test(text) ? Number(text) : text);
 
 /** A time as the user would type it. */
 export function asTyped(time = ''): string {
   if (!instant.test(time)) return time;
-  return formatTime(/^\d+$/.test(time) ? Number(time) : time, 'YYYY-MM-DD HH:mm:ss').replace(/:00$/, '');
+  return formatTime(timeOf(time), 'YYYY-MM-DD HH:mm:ss').replace(/:00$/, '');
 }
 
 function describeRange(context: Context): string | undefined {
   const { from, to = 'now' } = context;
   if (!from) return context.to && `until ${asTyped(to)}`;
-  const range = timeRangeOf({ from: instant.test(from) && instant.test(to) ? from : undefined, to });
-  if (range) return formatWindow({ from: range.from.toISOString(), to: range.to.toISOString() });
+  if (instant.test(from) && instant.test(to)) return formatWindow({ from: timeOf(from), to: timeOf(to) });
   const recent = /^now-\d+[mhd]$/.test(from) && to === 'now';
   return recent ? rangeUtil.describeTimeRange({ from, to }, timeZone()) : `${asTyped(from)} to ${asTyped(to)}`;
 }
 
-// Without its dashboard, nothing would say who may read these.
+// These are removed with the dashboard, whose permissions say who may read them.
 const ofPanel = ['panel_id', 'panel_title', 'variables', 'queries'] as const;
 
 /** Everything in a context, so that nothing is sent unseen. */

@@ -1,5 +1,5 @@
 import { api, body } from '../api/client';
-import { ApiError, mayPass } from '../api/error';
+import { ApiError, isTransient } from '../api/error';
 import { followRun, type Run } from '../api/events';
 import type {
   Context,
@@ -41,7 +41,7 @@ const asStream = { parseAs: 'stream', headers: { Accept: 'text/event-stream' } }
 
 // Text arrives faster than it is worth parsing and painting.
 const paintEveryMs = 50;
-// Only its owner can follow a run, so a reader asks again. So does anyone whose reading failed.
+// Only its owner can follow a run's events, so other readers poll. A failed read is retried as often.
 const rereadEveryMs = 3000;
 const stopAgainAfterMs = 1000;
 
@@ -58,7 +58,7 @@ function read(source: Source, id: string, signal: AbortSignal): Promise<Conversa
 
 type Send = (header: { 'Idempotency-Key': string }, signal: AbortSignal) => ReturnType<Run['open']>;
 
-function hasPassed({ code, limit, resetsAt }: ApiError, me: Me): boolean {
+function isLifted({ code, limit, resetsAt }: ApiError, me: Me): boolean {
   if (code === 'paused') return !me.paused;
   if (code === 'storage_unavailable') return me.storage !== 'degraded';
   if (limit === 'daily_tokens') return me.quota.remaining_tokens > 0;
@@ -117,7 +117,7 @@ export class Session {
     } catch (failure) {
       if (signal.aborted) return;
       this.set({ failure, activity: 'idle' });
-      if (mayPass(failure)) again();
+      if (isTransient(failure)) again();
     }
   }
 
@@ -127,14 +127,14 @@ export class Session {
   }
 
   ask(question: string, context?: Context): Promise<boolean> {
-    const request = { question, ...this.setting(context) };
+    const request = { question, ...this.requestFields(context) };
     return this.start(request, (header, signal) =>
       body(api.POST('/chat', { ...asStream, params: { header }, body: request, signal })),
     );
   }
 
   investigate(context?: Context): Promise<boolean> {
-    const request = this.setting(context);
+    const request = this.requestFields(context);
     return this.start(request, (header, signal) =>
       body(api.POST('/investigate', { ...asStream, params: { header }, body: request, signal })),
     );
@@ -168,7 +168,7 @@ export class Session {
         }
         await this.nextChange();
       } catch (refusal) {
-        if (mayPass(refusal)) await new Promise((resolve) => setTimeout(resolve, stopAgainAfterMs));
+        if (isTransient(refusal)) await new Promise((resolve) => setTimeout(resolve, stopAgainAfterMs));
         else this.set({ refusal, stopping: false });
       }
     }
@@ -205,7 +205,7 @@ export class Session {
     const { refusal, turns } = this.state;
     const modelAdded = this.me?.model_configured === false && me.model_configured;
     this.me = me;
-    if (refusal instanceof ApiError && (hasPassed(refusal, me) || (refusal.code === 'not_configured' && modelAdded))) {
+    if (refusal instanceof ApiError && (isLifted(refusal, me) || (refusal.code === 'not_configured' && modelAdded))) {
       this.dismissRefusal();
     }
     if (me.storage !== 'degraded' && turns.some(awaitsSaving)) void this.findSaved();
@@ -243,11 +243,11 @@ export class Session {
   }
 
   /** The context is the one that the page shows, so the backend must add nothing to it. */
-  private setting(context?: Context) {
+  private requestFields(context?: Context) {
     return { context, replace_context: true, conversation_id: this.id, timezone: timeZone() };
   }
 
-  /** Takes the stored form of each finished turn, if it can be read. */
+  /** Replaces each finished turn with its stored form, if it can be read. */
   private async refresh(): Promise<void> {
     const stored = this.id
       ? await read(this.source, this.id, this.controller.signal).catch(() => undefined)
@@ -260,7 +260,8 @@ export class Session {
     this.set({ about, turns, evidence: evidenceOf(turns.filter(({ unsaved }) => !unsaved)) });
   }
 
-  /** Finds where the turns of an outage were stored. A page that holds nothing else becomes that conversation. */
+  /** Turns asked while storage was down are stored later, each as a conversation.
+   * If the page has just one, it becomes that conversation. */
   private async findSaved(): Promise<void> {
     await this.refresh();
     for (const { id } of this.state.turns.filter(awaitsSaving)) {
@@ -276,6 +277,8 @@ export class Session {
 
   /** Resolves as soon as it is known whether the run started. */
   private start(request: object, send: Send): Promise<boolean> {
+    if (this.state.activity === 'running')
+      this.set({ refusal: new Error('Wait for the answer under way, or stop it.') });
     if (this.state.activity !== 'idle') return Promise.resolve(false);
     this.set({ activity: 'starting', refusal: undefined });
     const header = { 'Idempotency-Key': idempotencyKey(request) };
@@ -291,7 +294,7 @@ export class Session {
         if (signal.aborted) return;
         const refused = this.state.activity === 'starting';
         this.set({ activity: 'idle', [refused ? 'refusal' : 'failure']: error });
-        // The conversation holds the end of a run whose events have expired, and the run that keeps it busy.
+        // Reading it again shows the end of a run whose events have expired, or the run that made it busy.
         if (!refused || (error instanceof ApiError && error.code === 'busy')) void this.open();
       });
     });

@@ -1,6 +1,6 @@
 import { host } from '#host';
 
-// What a reload must not lose. It is one user's, and ends with the tab.
+// Values that outlast a reload. They are kept for each user, until the tab closes.
 
 function keyOf(name: string): string {
   return `srelens.${host.user().key}.${name}`;
@@ -14,7 +14,7 @@ export function recall(name: string): string | undefined {
   }
 }
 
-/** Without a value it forgets. */
+/** Without a value, it removes the entry. */
 export function remember(name: string, value?: string): void {
   try {
     if (value === undefined) sessionStorage.removeItem(keyOf(name));

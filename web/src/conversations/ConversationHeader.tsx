@@ -14,7 +14,7 @@ const dialogs = { rename: RenameDialog, share: ShareDialog, delete: DeleteDialog
 interface Props {
   session: Session;
   about: SessionState['about'];
-  onShowList?: () => void;
+  onShowList?: (opener: HTMLElement) => void;
 }
 
 export const ConversationHeader = memo(function ConversationHeader({ session, about, onShowList }: Props) {
@@ -32,7 +32,7 @@ export const ConversationHeader = memo(function ConversationHeader({ session, ab
             name="bars"
             size="lg"
             aria-label="Show conversations"
-            onClick={onShowList}
+            onClick={(event) => onShowList(event.currentTarget)}
           />
         )}
         {source === 'investigations' && (
@@ -49,7 +49,7 @@ export const ConversationHeader = memo(function ConversationHeader({ session, ab
         {about && source === 'shared' && (
           <Badge className={styles.badge} color="blue" icon="eye" text={`Shared by ${about.owner ?? ''}`} />
         )}
-        <Stack grow={1} shrink={0} justifyContent="flex-end" gap={1.5}>
+        <Stack grow={1} shrink={0} justifyContent="flex-end" gap={1}>
           {about && source === 'chat' && (
             <>
               <IconButton

@@ -2,7 +2,7 @@ import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Box, Button, Icon, IconButton, Text, useStyles2 } from '@grafana/ui';
 import { keepPreviousData } from '@tanstack/react-query';
-import { memo, useEffect } from 'react';
+import { memo, useEffect, useRef } from 'react';
 import { api, body } from '../api/client';
 import { describeError } from '../api/error';
 import { refresh, useQuery } from '../api/query';
@@ -18,10 +18,12 @@ interface Props {
   currentId?: string;
   /** The list is read again when this changes. */
   version: string;
+  /** Whether it was opened over the conversation, as on a narrow screen. */
+  covering: boolean;
   onClose: () => void;
 }
 
-export const ConversationList = memo(function ConversationList({ currentId, version, onClose }: Props) {
+export const ConversationList = memo(function ConversationList({ currentId, version, covering, onClose }: Props) {
   const styles = useStyles2(getStyles);
   const paging = usePaging();
   const { query, search, setSearch } = paging;
@@ -31,6 +33,10 @@ export const ConversationList = memo(function ConversationList({ currentId, vers
     placeholderData: keepPreviousData,
   });
   useEffect(() => () => void refresh('conversations'), [version]);
+  const closeButton = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (covering) closeButton.current?.focus();
+  }, [covering]);
   const nothing = search ? 'No conversation matches.' : 'Your conversations will be listed here.';
   const notice = error ? describeError(error) : page?.items.length === 0 && nothing;
   return (
@@ -40,6 +46,7 @@ export const ConversationList = memo(function ConversationList({ currentId, vers
           New conversation
         </Button>
         <IconButton
+          ref={closeButton}
           className={styles.narrowOnly}
           name="times"
           size="lg"
@@ -59,7 +66,7 @@ export const ConversationList = memo(function ConversationList({ currentId, vers
           </Box>
         )}
         {page?.items.map((item) => (
-          <Item key={item.id} item={item} current={item.id === currentId} onOpen={onClose} />
+          <Item key={item.id} item={item} current={item.id === currentId} />
         ))}
         <Pager paging={paging} more={page?.more} />
       </div>
@@ -67,15 +74,10 @@ export const ConversationList = memo(function ConversationList({ currentId, vers
   );
 });
 
-function Item({ item, current, onOpen }: { item: Summary; current: boolean; onOpen: () => void }) {
+function Item({ item, current }: { item: Summary; current: boolean }) {
   const styles = useStyles2(getStyles);
   return (
-    <a
-      className={styles.item}
-      href={href(paths.conversation(item.id))}
-      aria-current={current ? 'page' : undefined}
-      onClick={onOpen}
-    >
+    <a className={styles.item} href={href(paths.conversation(item.id))} aria-current={current ? 'page' : undefined}>
       <span className={styles.title}>{item.title}</span>
       {item.finding && <span className={styles.finding}>{item.finding}</span>}
       <Text variant="bodySmall" color="secondary">

@@ -1,6 +1,14 @@
-import { dateTime, isDateTime, rangeUtil, type RawTimeRange, type ScopedVars } from '@grafana/data';
+import {
+  dateTime,
+  isDateTime,
+  rangeUtil,
+  type DateTime,
+  type RawTimeRange,
+  type ScopedVars,
+  type TimeRange,
+} from '@grafana/data';
 import type { Context } from '../api/types';
-import { contextOfRange, onsetOf, questionAboutAlert, timeRangeOf } from '../chat/context';
+import { onsetOf, questionAboutAlert } from '../chat/context';
 import { paths, type Prefill } from '../routes';
 
 /** The fields in which Prometheus, Loki, Tempo and Pyroscope keep a query. */
@@ -40,11 +48,20 @@ function queriesOf(targets: Target[] = []): Context['queries'] {
   });
 }
 
+/** A picked range as the backend takes it. Only plain relative times stay relative. */
+function contextOfRange(range: TimeRange): Pick<Context, 'from' | 'to'> {
+  if (!range.from.isValid() || !range.to.isValid()) return { from: undefined, to: undefined };
+  const text = (raw: DateTime | string, time: DateTime) =>
+    !isDateTime(raw) && /^now(-\d+[mhd])?$/.test(raw) ? raw : time.toISOString();
+  return { from: text(range.raw.from, range.from), to: text(range.raw.to, range.to) };
+}
+
 function viewOf({ targets, timeRange, timeZone }: ExploreContext): Context {
-  const text = (time: RawTimeRange['from']) => (isDateTime(time) ? time.toISOString() : time);
-  const raw = timeRangeOf({ from: text(timeRange.from), to: text(timeRange.to) })?.raw;
+  const parse = (time: RawTimeRange['from']) =>
+    isDateTime(time) || time.startsWith('now') ? time : dateTime(/^\d+$/.test(time) ? Number(time) : time);
+  const raw = { from: parse(timeRange.from), to: parse(timeRange.to) };
   // A range such as "today" is in the dashboard's zone, which may not be the user's.
-  return { ...(raw && contextOfRange(rangeUtil.convertRawToRange(raw, timeZone))), queries: queriesOf(targets) };
+  return { ...contextOfRange(rangeUtil.convertRawToRange(raw, timeZone)), queries: queriesOf(targets) };
 }
 
 /** The dashboard's variables are in its address. A repeated panel has its own value of one. */
@@ -89,12 +106,12 @@ export function fromAlert({ rule, instance: { labels, state, activeAt } }: Alert
 }
 
 // Proxies commonly refuse a request line of 8 KiB, and the backend a context of 8,000 bytes.
-const longestPath = 7000;
+const maxPathLength = 7000;
 
 /** The path to the chat page, without the last queries, and then the labels, that make it too long. */
 export function pathOf({ question, context = {} }: Prefill): string {
   const queries = [...(context.queries ?? [])];
   const path = (rest: Context) => paths.prefilled({ question, context: { ...rest, queries } });
-  while (path(context).length > longestPath && queries.length > 0) queries.pop();
-  return path(path(context).length > longestPath ? { ...context, variables: undefined, labels: undefined } : context);
+  while (path(context).length > maxPathLength && queries.length > 0) queries.pop();
+  return path(path(context).length > maxPathLength ? { ...context, variables: undefined, labels: undefined } : context);
 }

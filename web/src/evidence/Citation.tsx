@@ -2,6 +2,7 @@ import { css } from '@emotion/css';
 import { colorManipulator, type GrafanaTheme2 } from '@grafana/data';
 import { useStyles2 } from '@grafana/ui';
 import { useContext, type ReactNode } from 'react';
+import { touch } from '../ui/styles';
 import { LedgerContext } from './ledger';
 
 /** A button that opens the evidence whose id is its child. */
@@ -49,6 +50,7 @@ const getStyles = (theme: GrafanaTheme2) => ({
     color: theme.isDark ? theme.colors.primary.text : colorManipulator.darken(theme.colors.primary.text, 0.15),
     fontWeight: theme.typography.fontWeightMedium,
     whiteSpace: 'nowrap',
+    [touch]: { minWidth: 36, minHeight: 28, margin: 2 },
     '&:hover, &[aria-expanded=true]': {
       background: theme.colors.primary.main,
       color: theme.colors.primary.contrastText,

@@ -4,7 +4,7 @@ import { Icon, Text, useStyles2, useTheme2 } from '@grafana/ui';
 import type { Evidence } from '../api/types';
 import { formatDuration } from '../format';
 
-const deepestIndent = 8;
+const maxIndent = 8;
 
 export function Waterfall({ spans }: { spans: NonNullable<Evidence['waterfall']> }) {
   const styles = useStyles2(getStyles);
@@ -24,10 +24,7 @@ export function Waterfall({ spans }: { spans: NonNullable<Evidence['waterfall']>
       <tbody>
         {spans.map((span, i) => (
           <tr key={i}>
-            <td
-              style={{ paddingLeft: 10 * Math.min(span.depth, deepestIndent) }}
-              title={`${span.service} ${span.name}`}
-            >
+            <td style={{ paddingLeft: 10 * Math.min(span.depth, maxIndent) }} title={`${span.service} ${span.name}`}>
               <span className={styles.mark}>
                 {span.failed && <Icon name="exclamation-circle" size="sm" title="Failed" />}
               </span>

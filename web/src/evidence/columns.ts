@@ -7,7 +7,7 @@ export interface Column {
 }
 
 const figure = /^[+≥<>-]? ?(\d[\d.]*) ?([^\s\d:]{0,6})$/;
-const longestWord = 28;
+const maxWordLength = 28;
 
 // Columns that hold one measure before and after a change.
 const compared = ['before', 'after', 'lines'];
@@ -29,7 +29,7 @@ export function describeColumns(names: string[], rows: string[][]): Column[] {
   return names.map((name) => {
     const cells = cellsOf(name);
     const column: Column = { name, kind: 'word', isBaseline: /before|usual/.test(name) };
-    if (cells.some((cell) => cell.length > longestWord)) return { ...column, kind: 'prose' };
+    if (cells.some((cell) => cell.length > maxWordLength)) return { ...column, kind: 'prose' };
     if (!cells.some((cell) => figure.test(cell))) return column;
     const scale = name.includes('share') ? 100 : pair.includes(name) && pairScale;
     const shares = scale ? cells.map((cell) => (cell.startsWith('-') ? 0 : sizeOf(cell) / scale)) : undefined;

@@ -4,6 +4,11 @@ import { pluginId, type Host, type Location } from './host';
 
 const href = (path: string) => config.appSubUrl + path;
 
+function entry(path: string, state?: object) {
+  const { pathname, search } = new URL(path, location.origin);
+  return { pathname, search, state };
+}
+
 export const host: Host = {
   href,
   paths: {
@@ -18,8 +23,8 @@ export const host: Host = {
       const subscription = locationService.getLocationObservable().subscribe(changed);
       return () => subscription.unsubscribe();
     },
-    push: (path) => locationService.push(path),
-    replace: (path) => locationService.replace(path),
+    push: (path, state) => locationService.push(entry(path, state)),
+    replace: (path, state) => locationService.replace(entry(path, state)),
   },
   Page: (props) => <PluginPage {...props} />,
   user: () => {

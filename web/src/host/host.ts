@@ -6,8 +6,9 @@ export const pluginId = 'srelens-app';
 export interface Location {
   pathname: string;
   search: string;
-  /** Differs for each visit, even to one address. */
+  /** Differs for each entry in the history, even of one address. */
   key?: string;
+  state?: unknown;
 }
 
 /** All that the pages need of Grafana or of `srelens serve`. Each build resolves `#host` to one of the two. */
@@ -18,8 +19,8 @@ export interface Host {
   history: {
     location: () => Location;
     subscribe: (changed: () => void) => () => void;
-    push: (path: string) => void;
-    replace: (path: string) => void;
+    push: (path: string, state?: object) => void;
+    replace: (path: string, state?: object) => void;
   };
   /** The frame around a page. */
   Page: (props: PluginPageProps) => ReactNode;

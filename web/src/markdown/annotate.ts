@@ -5,7 +5,7 @@ import type { Result } from '../api/types';
 // The forms that the backend's answer check takes for citations.
 const citationList = /[[(【［（]\s*E\d+(?:\s*(?:[,;、，~–-]|and)?\s*E\d+)*\s*[\])】］）]/g;
 const citationRange = /E(\d+)(?:\s*[~–-]\s*E(\d+))?/g;
-const longestRange = 20;
+const maxRangeLength = 20;
 
 function element(hName: string, value: string, title?: string): Emphasis {
   return { type: 'emphasis', data: { hName, hProperties: { title } }, children: [{ type: 'text', value }] };
@@ -14,7 +14,7 @@ function element(hName: string, value: string, title?: string): Emphasis {
 function citations(list: string): PhrasingContent[] {
   return [...list.matchAll(citationRange)].flatMap(([, first, last = first]) => {
     const [from, to] = [Number(first), Number(last)];
-    const isRange = from <= to && to - from < longestRange;
+    const isRange = from <= to && to - from < maxRangeLength;
     const numbers = isRange ? Array.from({ length: to - from + 1 }, (_, i) => from + i) : [from, to];
     return numbers.map((n) => element('cite', `E${n}`));
   });

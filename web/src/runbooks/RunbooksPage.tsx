@@ -1,89 +1,14 @@
 import { host } from '#host';
-import { Alert, Button, Card, ConfirmButton, EmptyState, Field, Input, Stack } from '@grafana/ui';
-import { useId, useState } from 'react';
+import { Button, Card, EmptyState, Stack } from '@grafana/ui';
+import { useState } from 'react';
 import { api, body } from '../api/client';
-import { refresh, useQuery } from '../api/query';
-import type { Schemas } from '../api/types';
-import { CodeArea } from '../settings/CodeArea';
+import { useQuery } from '../api/query';
 import { formatTime } from '../time';
 import { Failure } from '../ui/Failure';
-import { useAction } from '../ui/useAction';
+import { useKept } from '../ui/useKept';
+import { RunbookEditor, type Draft } from './RunbookEditor';
 
-type Runbook = Schemas['WrittenRunbook'];
-
-const example = `---
-services: [orders]
-alerts: [OrdersErrorRate]
----
-# Orders
-
-## Connection pool exhausted
-
-1. Look for a running import job, and stop it.`;
-
-function Editor({ runbook, writable, onClose }: { runbook?: Runbook; writable: boolean; onClose: () => void }) {
-  const [name, setName] = useState(runbook?.name ?? '');
-  const [text, setText] = useState(runbook?.text ?? '');
-  const { busy, error, run } = useAction();
-  const params = { path: { name: name.trim() } };
-  // A refused write may mean that someone else's came first, so the list is read again either way.
-  const write = (request: () => Promise<unknown>) =>
-    run(() =>
-      request()
-        .finally(() => refresh('runbooks'))
-        .then(onClose),
-    );
-  return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        write(() => api.PUT('/runbooks/{name}', { params, body: { text, previous: runbook?.text ?? '' } }));
-      }}
-    >
-      <Field label="Name">
-        <Input
-          id={useId()}
-          value={name}
-          required
-          maxLength={80}
-          readOnly={runbook !== undefined}
-          onChange={(event) => setName(event.currentTarget.value)}
-        />
-      </Field>
-      <Field label="Markdown" description="Name the service in the title, and give each fault a heading.">
-        <CodeArea
-          id={useId()}
-          rows={20}
-          value={text}
-          required
-          placeholder={example}
-          readOnly={!writable}
-          onChange={(event) => setText(event.currentTarget.value)}
-        />
-      </Field>
-      {error && <Alert title={error} />}
-      <Stack alignItems="center">
-        {writable && (
-          <Button type="submit" disabled={busy}>
-            Save
-          </Button>
-        )}
-        <Button variant="secondary" onClick={onClose}>
-          {writable ? 'Cancel' : 'Back'}
-        </Button>
-        {writable && runbook && (
-          <ConfirmButton
-            confirmText="Delete for everyone"
-            confirmVariant="destructive"
-            onConfirm={() => write(() => api.DELETE('/runbooks/{name}', { params }))}
-          >
-            Delete
-          </ConfirmButton>
-        )}
-      </Stack>
-    </form>
-  );
-}
+const isUnsaved = (draft?: Draft) => draft !== undefined && draft.text !== (draft.saved?.text ?? '');
 
 /** The runbooks that the org keeps in SRELens. */
 export function RunbooksPage() {
@@ -91,17 +16,21 @@ export function RunbooksPage() {
     queryKey: ['runbooks'],
     queryFn: ({ signal }) => body(api.GET('/runbooks', { signal })),
   });
-  const [opened, setOpened] = useState<{ runbook?: Runbook }>();
-  const close = () => setOpened(undefined);
+  const [draft, setDraft] = useKept<Draft | undefined>('runbook', undefined, isUnsaved);
+  const [closed, setClosed] = useState(false);
+  const close = () => {
+    setDraft(undefined);
+    setClosed(true);
+  };
   return (
     <host.Page subTitle="A diagnosis cites the section that fits. Everyone in the organization can read them.">
       <Failure title="Runbooks could not be listed" error={error} />
-      {data && opened && <Editor runbook={opened.runbook} writable={data.writable} onClose={close} />}
-      {data && !opened && (
+      {data && draft && <RunbookEditor draft={draft} writable={data.writable} onChange={setDraft} onClose={close} />}
+      {data && !draft && (
         <Stack direction="column">
           {data.writable && (
             <div>
-              <Button icon="plus" onClick={() => setOpened({})}>
+              <Button icon="plus" autoFocus={closed} onClick={() => setDraft({ name: '', text: '' })}>
                 New runbook
               </Button>
             </div>
@@ -112,7 +41,11 @@ export function RunbooksPage() {
             </EmptyState>
           )}
           {data.items.map((runbook) => (
-            <Card key={runbook.name} noMargin onClick={() => setOpened({ runbook })}>
+            <Card
+              key={runbook.name}
+              noMargin
+              onClick={() => setDraft({ saved: runbook, name: runbook.name, text: runbook.text })}
+            >
               <Card.Heading>{runbook.title}</Card.Heading>
               <Card.Meta>
                 {`${runbook.name} · saved by ${runbook.updated_by} on ${formatTime(runbook.updated_at, 'MMM D, YYYY')}`}

@@ -3,9 +3,9 @@ import { useId, useState } from 'react';
 import { ApiError } from '../api/error';
 import { Failure } from '../ui/Failure';
 import { useAction } from '../ui/useAction';
-import { useKept } from './kept';
+import { useKept } from '../ui/useKept';
 
-const longest = 4000;
+const maxLength = 4000;
 
 interface Props {
   label: string;
@@ -42,38 +42,49 @@ export function ContextEditor({ name, label, first, rows, placeholder, onSave, l
   };
   // The backend counts code points.
   const length = Array.from(text).length;
-  const tooLong = length > longest;
+  const tooLong = length > maxLength;
   return (
-    <Stack direction="column">
-      <Field label={label} noMargin>
-        <TextArea
-          id={useId()}
-          rows={rows}
-          invalid={tooLong}
-          placeholder={placeholder}
-          value={text}
-          onChange={(event) => setEdit({ previous, text: event.currentTarget.value })}
-        />
-      </Field>
-      {outcome === 'changed' && unsaved && (
-        <Alert severity="warning" title="Another text was saved meanwhile. Saving again replaces it." bottomSpacing={0}>
-          <TextArea aria-label="The text saved meanwhile" readOnly rows={rows} value={previous} />
-        </Alert>
-      )}
-      <Failure title="It was not saved" error={error} />
-      <Stack alignItems="center">
-        <Button disabled={busy || tooLong || !unsaved} onClick={() => run(save)}>
-          Save
-        </Button>
-        <Stack grow={1}>
-          <Text role="status" color="secondary">
-            {unsaved ? 'Unsaved changes' : outcome === 'saved' && 'Saved'}
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        run(save);
+      }}
+    >
+      <Stack direction="column">
+        <Field label={label} noMargin>
+          <TextArea
+            id={useId()}
+            rows={rows}
+            invalid={tooLong}
+            placeholder={placeholder}
+            value={text}
+            onChange={(event) => setEdit({ previous, text: event.currentTarget.value })}
+          />
+        </Field>
+        {outcome === 'changed' && unsaved && (
+          <Alert
+            severity="warning"
+            title="Another text was saved meanwhile. Saving again replaces it."
+            bottomSpacing={0}
+          >
+            <TextArea aria-label="The text saved meanwhile" readOnly rows={rows} value={previous} />
+          </Alert>
+        )}
+        <Failure title="It was not saved" error={error} />
+        <Stack alignItems="center">
+          <Button disabled={busy || tooLong || !unsaved} type="submit">
+            Save
+          </Button>
+          <Stack grow={1}>
+            <Text role="status" color="secondary">
+              {unsaved ? 'Unsaved changes' : outcome === 'saved' && 'Saved'}
+            </Text>
+          </Stack>
+          <Text variant="bodySmall" color={tooLong ? 'error' : 'secondary'}>
+            {length.toLocaleString('en')} of {maxLength.toLocaleString('en')} characters
           </Text>
         </Stack>
-        <Text variant="bodySmall" color={tooLong ? 'error' : 'secondary'}>
-          {length.toLocaleString('en')} of {longest.toLocaleString('en')} characters
-        </Text>
       </Stack>
-    </Stack>
+    </form>
   );
 }

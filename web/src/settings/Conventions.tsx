@@ -8,11 +8,11 @@ import { listAt, withValue } from '../json';
 import { Failure } from '../ui/Failure';
 import { useAction } from '../ui/useAction';
 import { WhenLoaded } from '../ui/WhenLoaded';
-import { CodeArea } from './CodeArea';
+import { CodeArea } from '../ui/CodeArea';
 import { useForm } from './form';
 import { merge } from './merge';
 import { Setting } from './Setting';
-import { checkConventions, refuse } from './store';
+import { checkConventions, throwIfAny } from './store';
 
 const example = `- uid: loki
   type: loki
@@ -41,21 +41,21 @@ export function Conventions({ json }: { json: string }) {
 
 function Editor({ yaml }: { yaml: string }) {
   const { saved, draft, problems: marked, change, set } = useForm();
-  // The others under datasources are those of secrets, which have their own fields.
+  // Other problems under datasources are about secrets, which have their own fields.
   const ownPaths = marked.map(({ path }) => path).filter((path) => /^datasources($|\.\d+\b)/.test(path));
   const { busy, error, run } = useAction();
   const [outcome, setOutcome] = useState('');
   const edit = (conventions: string) => change(() => ({ conventions }));
-  const take = (ask: () => Promise<Schemas['Conventions']>, done: string, replaces: boolean) =>
+  const apply = (ask: () => Promise<Schemas['Conventions']>, done: string, replaces: boolean) =>
     run(async () => {
       setOutcome('');
       const { yaml: written = '', datasources, problems } = await ask();
-      refuse(problems);
+      throwIfAny(problems);
       set('datasources', datasources);
       if (replaces) edit(written);
       setOutcome(done);
     });
-  // The credentials below go by the typed addresses. Save reports whatever fails here.
+  // The credential fields below follow the typed addresses. If this fails, Save reports it.
   const follow = async () => {
     if (draft.conventions === undefined) return;
     const { datasources } = (await checkConventions(yaml).catch(() => undefined)) ?? {};
@@ -67,7 +67,7 @@ function Editor({ yaml }: { yaml: string }) {
   // What was typed stays, and what is detected joins it. An empty box starts afresh.
   const detect = async () => {
     const typed = await checkConventions(yaml);
-    refuse(typed.problems);
+    throwIfAny(typed.problems);
     const before = await checkConventions(JSON.stringify(listAt(saved.json, 'datasources')));
     const detected = await body(api.POST('/admin/conventions/detect'));
     const [base = {}, edited = {}, latest = {}] = [before, yaml.trim() ? typed : before, detected].map(
@@ -97,7 +97,7 @@ function Editor({ yaml }: { yaml: string }) {
           variant="secondary"
           icon="check"
           disabled={busy}
-          onClick={() => take(() => checkConventions(yaml), 'The conventions are valid.', false)}
+          onClick={() => apply(() => checkConventions(yaml), 'The conventions are valid.', false)}
         >
           Validate
         </Button>
@@ -105,7 +105,7 @@ function Editor({ yaml }: { yaml: string }) {
           variant="secondary"
           icon="search"
           disabled={busy}
-          onClick={() => take(detect, 'Detected from the saved datasources. Review, then save.', true)}
+          onClick={() => apply(detect, 'Detected from the saved datasources. Review, then save.', true)}
         >
           Detect
         </Button>

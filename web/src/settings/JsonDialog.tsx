@@ -2,7 +2,7 @@ import { Button, Field, Modal } from '@grafana/ui';
 import { useId, useState } from 'react';
 import { describeError } from '../api/error';
 import { isObject, same } from '../json';
-import { CodeArea } from './CodeArea';
+import { CodeArea } from '../ui/CodeArea';
 import { useForm } from './form';
 
 /** Edits all of jsonData, for the keys that have no field and for those that the backend refuses. */

@@ -5,7 +5,7 @@ import { useQuery } from '../api/query';
 import { textAt, valueAt } from '../json';
 import { Disclosure } from '../ui/Disclosure';
 import { WhenLoaded } from '../ui/WhenLoaded';
-import { CodeArea } from './CodeArea';
+import { CodeArea } from '../ui/CodeArea';
 import { useForm } from './form';
 import { Group } from './layout';
 

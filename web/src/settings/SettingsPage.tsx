@@ -13,7 +13,7 @@ import { DatasourcesSection } from './DatasourcesSection';
 import { FormContext } from './form';
 import { GatewaysSection } from './GatewaysSection';
 import { JsonDialog } from './JsonDialog';
-import { useKept } from './kept';
+import { useKept } from '../ui/useKept';
 import { LimitsSection } from './LimitsSection';
 import { MaskingSection } from './MaskingSection';
 import { ModelSection } from './ModelSection';
@@ -101,12 +101,12 @@ function Form({ first }: { first: Saved }) {
     void refresh('prompts');
   };
   // A problem is shown until its value is edited.
-  const standing = (problems: Problem[], judged: Draft) =>
-    problems.filter(({ path }) => same(judgedAt(judged, path), judgedAt(draft, path)));
-  const problems = unsaved && refused ? standing(refused.problems, refused.draft) : [];
+  const unedited = (problems: Problem[], checked: Draft) =>
+    problems.filter(({ path }) => same(valuesAt(checked, path), valuesAt(draft, path)));
+  const problems = unsaved && refused ? unedited(refused.problems, refused.draft) : [];
   return (
     <FormContext.Provider
-      value={{ saved, draft, change, problems: problems.length > 0 ? problems : standing(broken, draftOf(saved)) }}
+      value={{ saved, draft, change, problems: problems.length > 0 ? problems : unedited(broken, draftOf(saved)) }}
     >
       <fieldset ref={sections} className={styles.sections} disabled={busy}>
         {/* The results of tests and detection are out of date after a save. */}
@@ -152,7 +152,7 @@ function Form({ first }: { first: Saved }) {
 }
 
 /** The part of a draft on which a problem at path depends. A receiver's URL is a secret, kept by name. */
-function judgedAt({ json, secrets, conventions }: Draft, path: string) {
+function valuesAt({ json, secrets, conventions }: Draft, path: string) {
   const inList = path.startsWith('alerts.receivers.') ? secrets : secrets[path];
   return [path ? valueAt(json, path) : json, inList, path.startsWith('datasources') && conventions];
 }

@@ -14,7 +14,7 @@ const noTeams = host.inGrafana
   ? 'This organization has no teams in Grafana.'
   : 'Teams are the groups that server.roles and server.teams name. There are none.';
 
-const mostUnsearched = 5;
+const maxWithoutSearch = 5;
 
 export function TeamsPage() {
   const [search, setSearch] = useState('');
@@ -24,7 +24,7 @@ export function TeamsPage() {
         {(teams) => (
           <>
             {teams.length === 0 && <Text color="secondary">{noTeams}</Text>}
-            {teams.length > mostUnsearched && <SearchBox what="teams" value={search} onChange={setSearch} />}
+            {teams.length > maxWithoutSearch && <SearchBox what="teams" value={search} onChange={setSearch} />}
             {/* Hidden rather than removed, so that a search loses no unsaved text. */}
             {teams.map(({ id, name, prompt: first }) => (
               <div key={id} role="group" aria-label={name} hidden={!name.toLowerCase().includes(search.toLowerCase())}>

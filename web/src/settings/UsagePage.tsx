@@ -8,6 +8,7 @@ import { refresh, useQuery } from '../api/query';
 import type { Schemas } from '../api/types';
 import { formatCount } from '../format';
 import { SearchBox } from '../ui/SearchBox';
+import { tappableIcons } from '../ui/styles';
 import { WhenLoaded } from '../ui/WhenLoaded';
 import { Group } from './layout';
 import { OverrideDialog } from './OverrideDialog';
@@ -15,7 +16,7 @@ import { usageByUser, type UserUsage } from './usage';
 
 const periods = [1, 7, 30, 90].map((days) => ({ value: days, label: days === 1 ? 'Today' : `${days} days` }));
 
-const mostRows = 100;
+const maxRows = 100;
 
 async function loadUsage(days: number, signal: AbortSignal) {
   const [{ usage }, { defaults, overrides, logins }] = await Promise.all([
@@ -74,7 +75,7 @@ function UsageTable({ users, defaults, onEdit }: TableProps) {
   return (
     <div className={style}>
       <table>
-        {users.length > mostRows && <caption>The {mostRows} heaviest users. Search to find others.</caption>}
+        {users.length > maxRows && <caption>The {maxRows} heaviest users. Search to find others.</caption>}
         <thead>
           <tr>
             {['User', 'Requests', 'Tokens in', 'Tokens out', 'Limits'].map((name) => (
@@ -83,7 +84,7 @@ function UsageTable({ users, defaults, onEdit }: TableProps) {
           </tr>
         </thead>
         <tbody>
-          {users.slice(0, mostRows).map((usage) => {
+          {users.slice(0, maxRows).map((usage) => {
             const { daily_tokens: tokens = 0, requests_per_minute: requests = 0 } = { ...defaults, ...usage.override };
             return (
               <tr key={usage.user}>
@@ -112,6 +113,7 @@ function UsageTable({ users, defaults, onEdit }: TableProps) {
 const tableStyle = (theme: GrafanaTheme2) =>
   css({
     overflowX: 'auto',
+    ...tappableIcons,
     table: { width: '100%', whiteSpace: 'nowrap', fontVariantNumeric: 'tabular-nums' },
     'th, td': { padding: theme.spacing(1, 0.5), borderBottom: `1px solid ${theme.colors.border.weak}` },
     'th + th, td + td': { textAlign: 'right' },

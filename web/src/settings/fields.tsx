@@ -1,7 +1,8 @@
+import { css } from '@emotion/css';
 import { Checkbox, Input, RadioButtonGroup, TagsInput } from '@grafana/ui';
 import { useId } from 'react';
 import { listAt, textAt, valueAt } from '../json';
-import { CodeArea } from './CodeArea';
+import { CodeArea } from '../ui/CodeArea';
 import { useForm } from './form';
 import { Setting } from './Setting';
 
@@ -12,7 +13,7 @@ export interface SettingProps {
   hint?: string;
 }
 
-/** Shows its default, `fallback`, while empty. A number there makes it a number; 0 is not shown. */
+/** `fallback` is the default, shown while the field is empty unless it is 0. If it is a number, the value is saved as one. */
 export function TextSetting({ path, label, hint, fallback }: SettingProps & { fallback?: string | number }) {
   const { draft, set } = useForm();
   const read = (text: string) => (typeof fallback === 'number' && String(Number(text)) === text ? Number(text) : text);
@@ -92,6 +93,9 @@ export function LabelsSetting({ path, label, hint }: SettingProps) {
   );
 }
 
+// Otherwise a narrow screen cuts each label down to a letter.
+const wrapping = css({ flexWrap: 'wrap' });
+
 /** One of a few values, by label. The first is the default. */
 export function ChoiceSetting({ path, label, hint, choices }: SettingProps & { choices: Record<string, string> }) {
   const { draft, set } = useForm();
@@ -100,6 +104,7 @@ export function ChoiceSetting({ path, label, hint, choices }: SettingProps & { c
     <Setting paths={[path]} label={label} hint={hint}>
       <RadioButtonGroup
         aria-label={label}
+        className={wrapping}
         options={options}
         value={textAt(draft.json, path) || options[0]?.value}
         onChange={(value) => set(path, value)}

@@ -73,11 +73,11 @@ function renamed(saved: JsonObject, json: JsonObject, path: string): string | un
     const old = before[index];
     if (old === undefined) continue;
     const added = now.filter((item) => !before.some((known) => ownerOf(known) === ownerOf(item)));
-    const heir =
+    const successor =
       added.find((item) => textAt(item, 'url') !== '' && textAt(item, 'url') === textAt(old, 'url')) ??
       added.find((item) => item === now[index]) ??
       added[0];
-    return heir === undefined ? undefined : ownerOf(heir) + path.slice(ownerOf(old).length);
+    return successor === undefined ? undefined : ownerOf(successor) + path.slice(ownerOf(old).length);
   }
   return undefined;
 }

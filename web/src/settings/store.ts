@@ -38,7 +38,7 @@ export function checkConventions(yaml: string) {
 }
 
 /** Throws the problems that the backend found, if any. */
-export function refuse(problems: string[]) {
+export function throwIfAny(problems: string[]) {
   if (problems.length > 0) throw new Error(problems.join('\n'));
 }
 
@@ -62,16 +62,16 @@ export async function findProblems(json: JsonObject, set: string[], changes: Rec
 export async function saveSettings(base: Saved, draft: Draft, accepted: Problem[]): Promise<Problem[]> {
   const { enabled, pinned, json, secrets } = await loadSettings();
   const { json: jsonData, conflicts } = merge(base.json, draft.json, json);
-  const doubts: Problem[] = [
+  const warnings: Problem[] = [
     ...conflicts.map((path) => ({ path, message: 'another administrator has changed this since you opened the page' })),
     ...lostSecrets(json, jsonData, secrets, draft.secrets).map(({ path, again }) => ({
       path: again,
       message: `the ${path === again ? 'address' : 'name'} has changed, so enter the secret again, or saving erases it`,
     })),
   ]
-    .filter((doubt) => !accepted.some(({ path, message }) => path === doubt.path && message === doubt.message))
-    .map((doubt) => ({ ...doubt, overridable: true }));
-  if (doubts.length > 0) return doubts;
+    .filter((warning) => !accepted.some(({ path, message }) => path === warning.path && message === warning.message))
+    .map((warning) => ({ ...warning, overridable: true }));
+  if (warnings.length > 0) return warnings;
   const secureJsonData = secureChanges(draft.json, jsonData, secrets, draft.secrets);
   const problems = await findProblems(jsonData, secrets, secureJsonData);
   if (problems.length === 0) await grafana('POST', route, { enabled, pinned, jsonData, secureJsonData });
