@@ -1,10 +1,7 @@
 package stats
 
 import (
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
+	moremath "github.com/aclements/go-moremath/stats"
 )
 
 // Shift is how a sample of positive values, such as durations, grew.
@@ -30,7 +27,7 @@ func SampleRise(before, after []float64) Shift {
 	}
 	return Shift{
 		Before: Quantile(q, before), After: Quantile(q, after), Quantile: q,
-		P: min(1, 2*min(rankSum(before, after), ShareRise(usual, slow))),
+		P: min(1, 2*min(mannWhitney(before, after), ShareRise(usual, slow))),
 	}
 }
 
@@ -44,15 +41,15 @@ func exceeding(values []float64, threshold float64) Count {
 	return count
 }
 
-// rankSum is the one-sided Mann-Whitney test, in its normal approximation.
-func rankSum(before, after []float64) float64 {
-	sorted := slices.Sorted(slices.Values(before))
-	var wins float64
-	for _, v := range after {
-		below, _ := slices.BinarySearch(sorted, v)
-		notAbove, _ := slices.BinarySearch(sorted, math.Nextafter(v, math.Inf(1)))
-		wins += float64(below+notAbove) / 2
+// The exact distribution takes milliseconds at the library's default limits, and a
+// diagnosis runs hundreds of tests. Past these sizes the approximation is close.
+func init() { moremath.MannWhitneyExactLimit, moremath.MannWhitneyTiesExactLimit = 10, 7 }
+
+// mannWhitney is the one-sided p-value that after tends to be larger than before.
+func mannWhitney(before, after []float64) float64 {
+	result, err := moremath.MannWhitneyUTest(before, after, moremath.LocationLess)
+	if err != nil { // all values are equal
+		return 1
 	}
-	n, m := float64(len(before)), float64(len(after))
-	return distuv.UnitNormal.Survival((wins - n*m/2 - 0.5) / math.Sqrt(n*m*(n+m+1)/12))
+	return result.P
 }
