@@ -38,7 +38,7 @@ type Listed struct {
 }
 
 const (
-	searchPage = 5000 // Grafana's most
+	searchPage = 5000 // Grafana's limit
 	maxListed  = 50_000
 )
 

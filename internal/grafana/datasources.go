@@ -1,4 +1,3 @@
-// Package grafana speaks Grafana's HTTP API and writes links into it.
 package grafana
 
 import (
@@ -14,27 +13,6 @@ import (
 	"srelens/internal/source/remote"
 	"srelens/internal/telemetry"
 )
-
-// Client reads one Grafana with one token.
-type Client struct {
-	http    *remote.Client
-	access  *access
-	drivers remote.Drivers
-}
-
-// NewClient takes Grafana's root URL, sub-path included, and its credentials. The
-// drivers say which of its datasources can be read. It sends nothing.
-func NewClient(o remote.Options, drivers ...remote.Driver) (*Client, error) {
-	o.API, o.Info, o.ViaGrafana = ownAPI, telemetry.Info{UID: "Grafana"}, false
-	client, err := remote.New(o)
-	if err != nil {
-		return nil, err
-	}
-	forAccess, err := remote.New(o)
-	access := newAccess(forAccess)
-	access.drivers = drivers
-	return &Client{http: client, access: access, drivers: drivers}, err
-}
 
 // NamedDatasource is a datasource of any type, with all that a panel may call it.
 type NamedDatasource struct {
@@ -62,8 +40,9 @@ func (c *Client) Datasources(ctx context.Context) ([]NamedDatasource, error) {
 	return listed, nil
 }
 
-// PerUserRules has the uid of every datasource of our types. It is true for
-// those that tell users apart by something that a service token does not carry.
+// PerUserRules lists, by uid, every datasource that a driver reads. The value is
+// true for one that limits each user by their own login, cookies or teams, which
+// a query with the service token would bypass.
 func (c *Client) PerUserRules(ctx context.Context) (map[string]bool, error) {
 	return c.access.datasources.get(ctx, "")
 }

@@ -31,7 +31,7 @@ func TestDatasources(t *testing.T) {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 	list := func(path, token string) ([]grafana.NamedDatasource, error) {
-		client, err := grafana.NewClient(remote.Options{URL: server.URL + path, Token: remote.StaticToken(token)}, prometheus.Driver)
+		client, err := grafana.NewClient(remote.Options{URL: server.URL + path, Token: token}, prometheus.Driver)
 		if err != nil {
 			t.Fatal(err)
 		}

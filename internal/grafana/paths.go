@@ -16,5 +16,5 @@ var ownAPI = remote.API{
 		`|render/d-solo/` + remote.Segment +
 		`|apis/dashboard\.grafana\.app/` + remote.Segment + `/namespaces/` + remote.Segment + `/dashboards(/` + remote.Segment + `)?` +
 		`)$`),
-	OptionalPaths: regexp.MustCompile(``),
+	OptionalPaths: regexp.MustCompile(`.*`),
 }

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// rightsLife is how long a decision rests on one answer. Grafana keeps its
+	// rightsLife is how long an answer about rights is reused. Grafana keeps its
 	// own answer about a user's permissions for a minute, which adds to this.
 	rightsLife = 5 * time.Second
-	// steadyLife is for what changes seldom and grants nothing by changing.
+	// steadyLife is for the token's org and the signing keys, which seldom change.
 	steadyLife = 5 * time.Minute
 	// membersLife can be longer than rightsLife: a team only chooses a context.
 	membersLife = time.Minute

@@ -41,7 +41,7 @@ func NewRights(c *Client, user auth.Principal, scopes map[string][]string) *Righ
 	return &Rights{User: user, client: c, scopes: scopes}
 }
 
-// AllRights leave it to the client's token what a user may read, and let them be shown any proposal.
+// AllRights allows every action, so that only the client's token limits what the user reads.
 func AllRights(c *Client, user auth.Principal) *Rights {
 	scopes := map[string][]string{}
 	for _, action := range []string{
@@ -78,29 +78,6 @@ func (c *Client) CheckOrg(ctx context.Context, org int64) error {
 		return auth.ErrOtherOrg
 	}
 	return nil
-}
-
-// access holds what decisions on rights rest on. It has a connection of its
-// own, so that they neither queue behind dashboards nor fail with the renderer.
-type access struct {
-	http        *remote.Client
-	drivers     remote.Drivers
-	org         *recent[int64]
-	scopes      *recent[map[string][]string]
-	datasources *recent[map[string]bool]
-	ancestors   *recent[[]string]
-	folders     *recent[string]
-	members     *recent[[]string]
-	accounts    *recent[auth.Principal]
-}
-
-func newAccess(http *remote.Client) *access {
-	a := &access{http: http}
-	a.org, a.scopes = newRecent(steadyLife, a.readOrg), newRecent(rightsLife, a.readScopes)
-	a.datasources, a.members = newRecent(rightsLife, a.readDatasources), newRecent(membersLife, a.readMembers)
-	a.ancestors, a.folders = newRecent(rightsLife, a.readAncestors), newRecent(rightsLife, a.readFolderOf)
-	a.accounts = newRecent(rightsLife, a.readAccount)
-	return a
 }
 
 func (a *access) readOrg(ctx context.Context, _ string) (int64, error) {

@@ -168,7 +168,7 @@ func matchesAbsent(matches []telemetry.Match) bool {
 }
 
 // scopeMatches keeps the series that have the scope's value or lack the label.
-// JoinTargets knows a scope by this form.
+// JoinTargets recognises these matchers by their final "|".
 func scopeMatches(conv telemetry.Conventions, scope telemetry.Scope) []telemetry.Match {
 	var matches []telemetry.Match
 	for _, key := range slices.Sorted(maps.Keys(scope)) {

@@ -1,9 +1,6 @@
 package promexpr
 
 import (
-	"slices"
-
-	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"srelens/internal/telemetry"
@@ -23,26 +20,4 @@ func Parse(expr string) (parser.Expr, error) {
 		return nil, telemetry.Errorf(telemetry.Invalid, "invalid PromQL: %w", err)
 	}
 	return parsed, nil
-}
-
-// Narrow adds matchers to every selector of expr.
-func Narrow(expr string, matchers []*labels.Matcher) (string, error) {
-	parsed, err := Parse(expr)
-	if err != nil {
-		return "", err
-	}
-	if len(matchers) == 0 {
-		return expr, nil
-	}
-	parser.Inspect(parsed, func(node parser.Node, _ []parser.Node) error {
-		if vector, ok := node.(*parser.VectorSelector); ok {
-			for _, m := range matchers {
-				if !slices.ContainsFunc(vector.LabelMatchers, func(had *labels.Matcher) bool { return had.String() == m.String() }) {
-					vector.LabelMatchers = append(vector.LabelMatchers, m)
-				}
-			}
-		}
-		return nil
-	})
-	return escapeReplacement(parsed.String()), nil
 }

@@ -7,19 +7,18 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 )
 
-// InstantRates makes every rate in expr that between the last two samples.
+// InstantRates replaces rate with irate, which uses only the last two samples.
+// Text that does not parse is returned as it is.
 func InstantRates(expr string) string {
-	parsed, err := Parse(expr)
-	if err != nil {
-		return expr
-	}
-	parser.Inspect(parsed, func(node parser.Node, _ []parser.Node) error {
+	rewritten, err := rewrite(expr, func(node parser.Node) {
 		if call, ok := node.(*parser.Call); ok && call.Func.Name == "rate" {
 			call.Func = parser.Functions["irate"]
 		}
-		return nil
 	})
-	return escapeReplacement(parsed.String())
+	if err != nil {
+		return expr
+	}
+	return rewritten
 }
 
 // EvenRates makes every rate in expr the increase over the whole range, divided
@@ -32,7 +31,7 @@ func EvenRates(expr string) string {
 	}
 	var even strings.Builder
 	done := 0
-	for _, part := range joinable(parsed) {
+	for _, part := range selections(parsed) {
 		if call, ok := part.outer.(*parser.Call); ok && call.Func.Name == "rate" {
 			at := call.PositionRange()
 			fmt.Fprintf(&even, "%s(increase%s / %v)", expr[done:at.Start], expr[int(at.Start)+len("rate"):at.End], part.span.Seconds())

@@ -19,10 +19,10 @@ const targetLife = 5 * time.Minute
 // MayHoldScope is false for an expression that JoinTargets leaves alone under any conventions.
 func MayHoldScope(expr string) bool { return strings.Contains(expr, `|"`) }
 
-// JoinTargets completes the scope in expr for series that do not carry it: each
-// selector with a scope's matchers loses the series whose target_info names
-// another value. Metric sources call it on every query. Text that needs no
-// join, has it already or does not parse is returned as it is.
+// JoinTargets applies the scope in expr to series whose environment, cluster or
+// namespace is only in target_info: each scoped selector excludes the jobs and
+// instances that target_info puts elsewhere. Metric sources call it on every
+// query. Text that needs no join, has it or does not parse is returned as it is.
 func JoinTargets(conv telemetry.Conventions, expr string) string {
 	if len(conv.TargetLabels) == 0 || !MayHoldScope(expr) {
 		return expr
@@ -31,10 +31,10 @@ func JoinTargets(conv telemetry.Conventions, expr string) string {
 	if err != nil {
 		return expr
 	}
-	// Splicing the text keeps the asker's spelling. No wrapped part holds another.
+	// Editing the text, not the tree, keeps the query as it was written. The parts never nest.
 	var joined strings.Builder
 	done := 0
-	for _, part := range joinable(parsed) {
+	for _, part := range selections(parsed) {
 		clauses := exclusions(conv, part.selector, part.span)
 		if at := part.outer.PositionRange(); clauses != "" && int(at.Start) >= done {
 			fmt.Fprintf(&joined, "%s(%s%s)", expr[done:at.Start], expr[at.Start:at.End], clauses)
@@ -51,7 +51,8 @@ type selection struct {
 	span     time.Duration
 }
 
-func joinable(node parser.Node) (parts []selection) {
+// selections lists those under node that JoinTargets may still narrow.
+func selections(node parser.Node) (parts []selection) {
 	switch n := node.(type) {
 	case *parser.VectorSelector:
 		return []selection{{n, n, 0}}
@@ -72,7 +73,7 @@ func joinable(node parser.Node) (parts []selection) {
 		}
 	}
 	for child := range parser.ChildrenIter(node) {
-		parts = append(parts, joinable(child)...)
+		parts = append(parts, selections(child)...)
 	}
 	return parts
 }
@@ -94,8 +95,8 @@ func exclusions(conv telemetry.Conventions, selector *parser.VectorSelector, spa
 		if others == "" {
 			continue
 		}
-		// The right side lacks the key's labels, so it spares a series that has
-		// its own: kube-state-metrics reports on other namespaces than it runs in.
+		// Matching on the key's labels too keeps a series that has its own
+		// value: kube-state-metrics reports on other namespaces than it runs in.
 		names := []string{"job", "instance"}
 		for _, label := range own {
 			names = append(names, labelName(label))
@@ -111,8 +112,8 @@ func OtherTargets(conv telemetry.Conventions, scope telemetry.Scope, key string,
 	return otherTargets(conv, key, regexp.QuoteMeta(scope[key]), &parser.VectorSelector{}, span)
 }
 
-// otherTargets reads the same time as the selector like. A job and instance
-// that is on both sides is kept, since dropping it would hide the scope's own data.
+// otherTargets copies the offset and @ modifier of like. It leaves out a job and
+// instance that is both inside and outside the scope, whose data must be kept.
 func otherTargets(conv telemetry.Conventions, key, pattern string, like *parser.VectorSelector, span time.Duration) string {
 	targets := func(op labels.MatchType, pattern string) string {
 		var each []string

@@ -123,12 +123,12 @@ func (a Access) describeUser(ctx context.Context, c *Check, user auth.Principal,
 }
 
 func describeSources(names []string) string {
-	const most = 10
+	const maxNames = 10
 	switch {
 	case len(names) == 0:
 		return "no datasource"
-	case len(names) > most:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	case len(names) > maxNames:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
 	default:
 		return strings.Join(names, ", ")
 	}

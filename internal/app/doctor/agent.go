@@ -10,7 +10,7 @@ import (
 	"srelens/internal/config"
 )
 
-// checkQuestions finds settings under which every part answers and a question still cannot be.
+// checkQuestions finds settings that pass every other check, but under which no question can be answered.
 func (s Setup) checkQuestions(ctx context.Context) []Check {
 	c := NewCheck("questions", "")
 	for _, m := range []struct {
@@ -18,10 +18,10 @@ func (s Setup) checkQuestions(ctx context.Context) []Check {
 		config.Model
 	}{{"model", s.Config.Model}, {"fallback_model", s.Config.FallbackModel}} {
 		// On the command line the environment may hold a key that is not meant for SRELens.
-		if begun := m.BaseURL != "" || m.APIKey != "" || m.Provider != ""; m.Name == "" && begun && s.InGrafana {
+		if partlySet := m.BaseURL != "" || m.APIKey != "" || m.Provider != ""; m.Name == "" && partlySet && s.InGrafana {
 			c.Add(Failed, m.key+" has no name, so it is never asked.", "Set "+m.key+".name, or empty the rest of that section.")
 		}
-		if m.Name != "" && m.ContextTokens > 0 && m.ContextTokens < usableWindow {
+		if m.Name != "" && m.ContextTokens > 0 && m.ContextTokens < minContextTokens {
 			c.Add(Failed, fmt.Sprintf("%s.context_tokens is %d, too few for the prompt and a tool's result.", m.key, m.ContextTokens),
 				"Give the window in tokens, such as 128000 for 128K, or leave it empty.")
 		}

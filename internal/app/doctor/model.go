@@ -41,8 +41,8 @@ func checkGateway(ctx context.Context, gateway Gateway) Check {
 	return c
 }
 
-// usableWindow is the least in which the prompt, the tools and one whole result fit.
-const usableWindow = 6000
+// minContextTokens is the smallest context window in which the prompt, the tools and one whole result fit.
+const minContextTokens = 6000
 
 func (s Setup) checkModel(ctx context.Context, isFallback bool) Check {
 	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
@@ -63,7 +63,7 @@ func (s Setup) checkModel(ctx context.Context, isFallback bool) Check {
 	window, err := a.Probe(ctx)
 	small := fmt.Sprintf("Its server reads only about %d tokens of a prompt, fewer than context_tokens says.", window)
 	switch {
-	case window > 0 && window < usableWindow:
+	case window > 0 && window < minContextTokens:
 		c.Add(Failed, small, agent.WindowRemedy)
 	case errors.Is(err, context.DeadlineExceeded):
 		c.Add(Failed, fmt.Sprintf("It did not get through four requests in %s.", modelTimeout), "Choose a faster model or server, or lower "+key+".reasoning_effort.")

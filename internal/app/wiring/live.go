@@ -82,7 +82,7 @@ func grafanaAccess(g config.Grafana) config.Access {
 
 func remoteOptions(a config.Access) (o remote.Options, err error) {
 	o = remote.Options{
-		URL: a.URL, Token: remote.StaticToken(string(a.Token)), Username: a.Username, Password: string(a.Password),
+		URL: a.URL, Token: string(a.Token), Username: a.Username, Password: string(a.Password),
 		Tenant: a.Tenant, Headers: reveal(a.Headers),
 	}
 	o.CA, err = a.PEM()

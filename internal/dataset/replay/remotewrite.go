@@ -25,7 +25,7 @@ var remoteWriteFormat = http.Header{
 	"X-Prometheus-Remote-Write-Version": {"0.1.0"},
 }
 
-// flushSeries writes all series, a slice of time after another.
+// flushSeries writes all series, one slice of time after another.
 func (p *Pusher) flushSeries() error {
 	if p.remoteWrite == nil {
 		return nil

@@ -33,14 +33,14 @@ func (e *exporter) scrapeCluster(t float64) {
 	for _, n := range env.nodes {
 		cores := min(nodeCores, e.around(n.otherCPU, 0.08)+n.usedCPU/scrapeInterval)
 		resource := attributes{"k8s.node.name", n.name, "cloud.availability_zone", n.zone.name}
-		e.sheet(n.name, resource, period{to: t}).number(nodeCPU, cores)
+		e.metricSet(n.name, resource, period{to: t}).number(nodeCPU, cores)
 		n.usedCPU = 0
 	}
 }
 
-// scraped is the sheet of a Prometheus target, named as the Collector's receiver does.
-func (e *exporter) scraped(job, instance string, p period) *sheet {
-	return e.sheet(job+instance, attributes{"service.name", job, "service.instance.id", instance}, p)
+// scraped is the metricSet of a Prometheus target, named as the Collector's receiver does.
+func (e *exporter) scraped(job, instance string, p period) *metricSet {
+	return e.metricSet(job+instance, attributes{"service.name", job, "service.instance.id", instance}, p)
 }
 
 func (p *pod) containerLabels(more ...string) attributes {

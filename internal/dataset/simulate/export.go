@@ -36,18 +36,18 @@ type exporter struct {
 
 // batch is the telemetry since the last flush, with one resource for each source.
 type batch struct {
-	metrics pmetric.Metrics
-	logs    plog.Logs
-	traces  ptrace.Traces
-	sheets  map[string]*sheet
-	lines   map[*pod]plog.LogRecordSlice
-	spans   map[*pod]ptrace.SpanSlice
+	metrics    pmetric.Metrics
+	logs       plog.Logs
+	traces     ptrace.Traces
+	metricSets map[string]*metricSet
+	lines      map[*pod]plog.LogRecordSlice
+	spans      map[*pod]ptrace.SpanSlice
 }
 
 func newBatch() batch {
 	return batch{
 		metrics: pmetric.NewMetrics(), logs: plog.NewLogs(), traces: ptrace.NewTraces(),
-		sheets: map[string]*sheet{}, lines: map[*pod]plog.LogRecordSlice{}, spans: map[*pod]ptrace.SpanSlice{},
+		metricSets: map[string]*metricSet{}, lines: map[*pod]plog.LogRecordSlice{}, spans: map[*pod]ptrace.SpanSlice{},
 	}
 }
 
@@ -78,7 +78,7 @@ func (e *exporter) advance(seconds int) error {
 func (e *exporter) flush() error {
 	b := e.batch
 	e.batch = newBatch()
-	if len(b.sheets) > 0 {
+	if len(b.metricSets) > 0 {
 		if err := e.sink.Metrics(b.metrics); err != nil {
 			return err
 		}

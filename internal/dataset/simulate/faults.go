@@ -9,10 +9,10 @@ import (
 // busyRate is the requests a second above which a fault in an operation is felt.
 const busyRate = 0.6
 
-// suspects lists the busy operations behind the gateway, in services not yet guilty.
+// suspects lists the busy operations behind the gateway, in services that have no fault yet.
 func (w *world) suspects() (ops []*operation) {
 	for _, s := range w.production.services {
-		if s.name == gatewayName || s.isDependency() || w.guilty(s) {
+		if s.name == gatewayName || s.isDependency() || w.isCulprit(s) {
 			continue
 		}
 		for _, op := range s.ops {
@@ -24,7 +24,7 @@ func (w *world) suspects() (ops []*operation) {
 	return ops
 }
 
-func (w *world) guilty(s *service) bool {
+func (w *world) isCulprit(s *service) bool {
 	return slices.ContainsFunc(w.culprits, func(c Culprit) bool { return c.Name == s.name })
 }
 

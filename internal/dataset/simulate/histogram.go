@@ -87,7 +87,7 @@ type histogramPoint interface {
 	SetSum(float64)
 }
 
-func (s *sheet) summarize(point histogramPoint, h *histogram) {
+func (s *metricSet) summarize(point histogramPoint, h *histogram) {
 	point.SetStartTimestamp(s.since)
 	point.SetTimestamp(s.now)
 	h.describe(point.Attributes())
@@ -95,7 +95,7 @@ func (s *sheet) summarize(point histogramPoint, h *histogram) {
 	point.SetSum(h.sum)
 }
 
-func (s *sheet) explicit(h *histogram) {
+func (s *metricSet) explicit(h *histogram) {
 	m, isNew := s.metric(h.instrument)
 	if isNew {
 		m.SetEmptyHistogram().SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)
@@ -106,7 +106,7 @@ func (s *sheet) explicit(h *histogram) {
 	point.BucketCounts().FromRaw(h.buckets)
 }
 
-func (s *sheet) exponential(h *histogram) {
+func (s *metricSet) exponential(h *histogram) {
 	m, isNew := s.metric(h.instrument)
 	if isNew {
 		m.SetEmptyExponentialHistogram().SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)

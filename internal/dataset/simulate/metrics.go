@@ -55,27 +55,27 @@ var (
 	processMemory = &instrument{name: "process.memory.usage", unit: "By", form: upDownCounter}
 )
 
-// sheet collects the metrics of one resource in one batch.
-type sheet struct {
+// metricSet collects the metrics of one resource in one batch.
+type metricSet struct {
 	metrics    pmetric.MetricSlice
 	known      map[*instrument]pmetric.Metric
 	since, now pcommon.Timestamp // of the points being added
 }
 
-// sheet returns the named resource's sheet, ready for points that cover p.
-func (e *exporter) sheet(name string, resource attributes, p period) *sheet {
-	s, ok := e.sheets[name]
+// metricSet returns the set of the named resource, ready for points that cover p.
+func (e *exporter) metricSet(name string, resource attributes, p period) *metricSet {
+	s, ok := e.metricSets[name]
 	if !ok {
 		r := e.metrics.ResourceMetrics().AppendEmpty()
 		resource.putInto(r.Resource().Attributes())
-		s = &sheet{metrics: r.ScopeMetrics().AppendEmpty().Metrics(), known: map[*instrument]pmetric.Metric{}}
-		e.sheets[name] = s
+		s = &metricSet{metrics: r.ScopeMetrics().AppendEmpty().Metrics(), known: map[*instrument]pmetric.Metric{}}
+		e.metricSets[name] = s
 	}
 	s.since, s.now = e.timestamp(p.from), e.timestamp(p.to)
 	return s
 }
 
-func (s *sheet) metric(in *instrument) (m pmetric.Metric, isNew bool) {
+func (s *metricSet) metric(in *instrument) (m pmetric.Metric, isNew bool) {
 	m, ok := s.known[in]
 	if !ok {
 		m = s.metrics.AppendEmpty()
@@ -86,7 +86,7 @@ func (s *sheet) metric(in *instrument) (m pmetric.Metric, isNew bool) {
 	return m, !ok
 }
 
-func (s *sheet) number(in *instrument, value float64, attrs ...string) {
+func (s *metricSet) number(in *instrument, value float64, attrs ...string) {
 	m, isNew := s.metric(in)
 	var point pmetric.NumberDataPoint
 	if in.form == gauge {
@@ -110,14 +110,14 @@ func (s *sheet) number(in *instrument, value float64, attrs ...string) {
 // podMetrics exports what a pod's own SDK reports at t.
 func (e *exporter) podMetrics(p *pod, t float64) {
 	if t > p.started && !e.world.gap.hides(telemetry.Metrics, p, t) {
-		e.sheet(p.name, p.resource(), period{p.started, t}).process(p, t)
+		e.metricSet(p.name, p.resource(), period{p.started, t}).process(p, t)
 	}
 	for _, pool := range p.pools {
 		pool.pending = 0
 	}
 }
 
-func (s *sheet) process(p *pod, t float64) {
+func (s *metricSet) process(p *pod, t float64) {
 	s.number(processCPU, p.cpu)
 	s.number(processMemory, math.Round(p.memory()))
 	for _, h := range p.histograms {

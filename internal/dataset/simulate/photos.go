@@ -51,12 +51,12 @@ func (l layout) photoService() {
 	notifications := l.service("notifications", overGRPC)
 	notify := l.op(notifications, "Notify", "Notify", "text/template.(*Template).Execute", 8, sql("INSERT outbox", 5))
 	notify.note = note{"queued push {hex} for {n} devices", 0.15}
-	l.flaw(notify, 0.03, failure{status: statusInternal, kind: "*push.TokenError", message: "device token {hex} is no longer registered"})
+	l.backgroundFailure(notify, 0.03, failure{status: statusInternal, kind: "*push.TokenError", message: "device token {hex} is no longer registered"})
 
 	search := l.service("search", overGRPC)
 	search.exponential = true
 	query := l.op(search, "SearchPhotos", "SearchPhotos", "container/heap.Fix", 22,
-		sql("SELECT tags", 12), always(profiles).aside("ranked results by affinity to {n} owners"))
+		sql("SELECT tags", 12), always(profiles).optionalCall("ranked results by affinity to {n} owners"))
 	query.note = note{"query {hex} matched {n} photos", 0.1}
 	index := l.op(search, "IndexPhoto", "IndexPhoto", "strings.FieldsFunc", 9, sql("INSERT tags", 6))
 
@@ -66,7 +66,7 @@ func (l layout) photoService() {
 	get.missing, get.note = 0.015, note{"served media {id} ({n} KiB)", 0.05}
 	list := l.op(media, "ListMedia", "ListMedia", "database/sql.(*Rows).Scan", 6, sql("SELECT media", 3))
 	upload := l.op(media, "UploadMedia", "UploadMedia", "crypto/md5.block", 24, s3("PutObject", 110), sql("INSERT media", 6),
-		always(index).aside("submitted media {id} for indexing"))
+		always(index).optionalCall("submitted media {id} for indexing"))
 	upload.note = note{"stored media {id} as originals/{hex}.jpg", 0.15}
 	duplicate := l.op(media, "CopyMedia", "CopyMedia", "crypto/sha256.block", 35, s3("CopyObject", 1300), sql("INSERT media", 6))
 	duplicate.note = note{"copied media {id} to album {id} ({n} MiB)", 0.15}
@@ -74,18 +74,18 @@ func (l layout) photoService() {
 	thumbnails := l.service("thumbnails", overHTTP)
 	thumbnail := l.op(thumbnails, "GET /thumbnails/{id}", "render", "image/jpeg.(*decoder).processSOS", 26, always(get).in(0.5))
 	thumbnail.note = note{"rendered thumbnail {id} at {n}x{n}", 0.07}
-	l.flaw(thumbnail, 0.004, thumbnail.crash("parseExif", "slice bounds out of range [:{id}] with capacity {n}"))
+	l.backgroundFailure(thumbnail, 0.004, thumbnail.crash("parseExif", "slice bounds out of range [:{id}] with capacity {n}"))
 
 	albums := l.service("albums", overHTTP)
 	album := l.op(albums, "GET /albums/{id}", "getAlbum", "slices.SortFunc", 9, sql("SELECT albums", 5), always(list))
 	album.missing, album.note = 0.02, note{"album {id} has {n} photos", 0.08}
 	share := l.op(albums, "POST /albums/{id}/shares", "shareAlbum", "crypto/hmac.New", 8, sql("INSERT shares", 6),
-		always(notify).aside("told {n} members about album {id}"))
+		always(notify).optionalCall("told {n} members about album {id}"))
 
 	feed := l.service("feed", overHTTP)
 	feed.exponential = true
 	timeline := l.op(feed, "GET /feeds/{id}", "getFeed", "slices.SortFunc", 16,
-		sql("SELECT follows", 8), always(album).in(0.4), always(profiles).aside("attached {n} author profiles to feed {id}"))
+		sql("SELECT follows", 8), always(album).in(0.4), always(profiles).optionalCall("attached {n} author profiles to feed {id}"))
 	timeline.note = note{"built feed for user {id} with {n} items", 0.08}
 
 	gateway := l.service(gatewayName, overHTTP)
@@ -144,8 +144,8 @@ func (l layout) remote(s *service, name string, ms float64) *operation {
 	return op
 }
 
-// flaw adds a failure that has always been there.
-func (l layout) flaw(op *operation, share float64, f failure) {
+// backgroundFailure adds a failure that has always been there.
+func (l layout) backgroundFailure(op *operation, share float64, f failure) {
 	op.service.bugs = append(op.service.bugs, &bug{op, share * l.between(0.6, 1.4), f})
 }
 
@@ -171,8 +171,8 @@ func (c *call) in(share float64) *call {
 	return c
 }
 
-// aside makes the call one that the caller can do without, and logs when it is made.
-func (c *call) aside(template string) *call {
+// optionalCall makes the call one that the caller can do without, and logs when it is made.
+func (c *call) optionalCall(template string) *call {
 	c.optional, c.note = true, note{template, 0.2}
 	return c
 }

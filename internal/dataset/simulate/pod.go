@@ -43,11 +43,11 @@ type pod struct {
 
 // process is the part of a pod that a restart resets.
 type process struct {
-	started    float64 // in the future while the container is down
-	cpu        float64 // seconds
-	throttled  float64 // CFS periods
-	profile    ledger  // CPU seconds since the last profile
-	leaked     ledger  // bytes
+	started    float64        // in the future while the container is down
+	cpu        float64        // seconds
+	throttled  float64        // CFS periods
+	profile    functionTotals // CPU seconds since the last profile
+	leaked     functionTotals // bytes
 	pools      []*pool
 	histograms []*histogram // cumulative, in order of first use
 }
@@ -106,8 +106,8 @@ func (p *pod) gcPressure() float64 {
 }
 
 // heap lists the live bytes by the function that allocated them.
-func (p *pod) heap() ledger {
-	heap := append(ledger{{caches, p.baseHeap * p.pace}}, p.leaked...)
+func (p *pod) heap() functionTotals {
+	heap := append(functionTotals{{caches, p.baseHeap * p.pace}}, p.leaked...)
 	if p.job != nil {
 		heap.add(p.job, p.job.keeps)
 	}
@@ -189,15 +189,15 @@ func (p *pool) used(t float64) (slots float64) {
 	return slots
 }
 
-// ledger adds up amounts by function, in order of first appearance.
-type ledger []entry
+// functionTotals adds up amounts by function, in order of first appearance.
+type functionTotals []entry
 
 type entry struct {
 	function *function
 	amount   float64
 }
 
-func (l *ledger) add(f *function, amount float64) {
+func (l *functionTotals) add(f *function, amount float64) {
 	for i := range *l {
 		if (*l)[i].function == f {
 			(*l)[i].amount += amount
@@ -207,7 +207,7 @@ func (l *ledger) add(f *function, amount float64) {
 	*l = append(*l, entry{f, amount})
 }
 
-func (l ledger) total() (sum float64) {
+func (l functionTotals) total() (sum float64) {
 	for _, e := range l {
 		sum += e.amount
 	}

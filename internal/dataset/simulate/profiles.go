@@ -41,7 +41,7 @@ func (a attributes) labels() telemetry.Labels {
 	return labels
 }
 
-func (e *exporter) cpuProfile(spent ledger, p period) *profile.Profile {
+func (e *exporter) cpuProfile(spent functionTotals, p period) *profile.Profile {
 	prof := &profile.Profile{
 		SampleType:    []*profile.ValueType{{Type: "samples", Unit: "count"}, {Type: "cpu", Unit: "nanoseconds"}},
 		PeriodType:    &profile.ValueType{Type: "cpu", Unit: "nanoseconds"},
@@ -53,7 +53,7 @@ func (e *exporter) cpuProfile(spent ledger, p period) *profile.Profile {
 	return prof
 }
 
-func (e *exporter) heapProfile(live ledger, t float64) *profile.Profile {
+func (e *exporter) heapProfile(live functionTotals, t float64) *profile.Profile {
 	prof := &profile.Profile{
 		SampleType: []*profile.ValueType{{Type: "inuse_objects", Unit: "count"}, {Type: "inuse_space", Unit: "bytes"}},
 		PeriodType: &profile.ValueType{Type: "space", Unit: "bytes"},
@@ -64,9 +64,9 @@ func (e *exporter) heapProfile(live ledger, t float64) *profile.Profile {
 	return prof
 }
 
-// sample adds the ledger as a profiler sees it that looks once every so much,
-// with the error that sampling brings.
-func (e *exporter) sample(prof *profile.Profile, l ledger, every float64) {
+// sample adds the totals as a profiler with the sampling period every would
+// record them, sampling error included.
+func (e *exporter) sample(prof *profile.Profile, l functionTotals, every float64) {
 	for _, entry := range l {
 		expected := entry.amount / every
 		count := int64(math.Round(expected + math.Sqrt(expected)*e.NormFloat64()))

@@ -26,7 +26,7 @@ func (c *copier) objects(ctx context.Context, source telemetry.ClusterSource) er
 		case err != nil:
 			return err
 		case listed.Precision == telemetry.Partial:
-			c.lacks("left out the %s: %s", kind.Resource, strings.Join(listed.Warnings, "; "))
+			c.partial("left out the %s: %s", kind.Resource, strings.Join(listed.Warnings, "; "))
 		default:
 			c.Count += len(listed.Data)
 			if err := sink.Objects(object.List{Kind: kind.Name, Objects: listed.Data, CapturedAt: listed.Covered.To}); err != nil {
@@ -35,7 +35,7 @@ func (c *copier) objects(ctx context.Context, source telemetry.ClusterSource) er
 		}
 	}
 	if len(forbidden) > 0 {
-		c.lacks("may not list %s", strings.Join(forbidden, ", "))
+		c.partial("may not list %s", strings.Join(forbidden, ", "))
 	}
 	return nil
 }

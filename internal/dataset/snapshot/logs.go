@@ -24,7 +24,7 @@ func (c *copier) logs(ctx context.Context, source telemetry.LogSource) error {
 		if err != nil {
 			return err
 		}
-		c.heed(r.Meta)
+		c.keepWarnings(r.Meta)
 		counts = append(counts, r.Data...)
 	}
 	draws := plan{window: c.Window, step: step, quota: c.LogLines, page: telemetry.SafeLogLines, draws: maxLogSearches}.of(counts)

@@ -33,7 +33,7 @@ func (c *copier) metrics(ctx context.Context, source telemetry.MetricSource) err
 	if err != nil {
 		return err
 	}
-	c.heed(listed.Meta)
+	c.keepWarnings(listed.Meta)
 	if c.Metrics != nil {
 		c.sampled("only the metrics that match %s were saved", c.Metrics)
 		listed.Data = slices.DeleteFunc(slices.Clone(listed.Data), func(m telemetry.Metric) bool { return !c.Metrics.MatchString(m.Name) })
@@ -45,7 +45,7 @@ func (c *copier) metrics(ctx context.Context, source telemetry.MetricSource) err
 	var large []string
 	defer func() {
 		if len(large) > 0 {
-			c.lacks("metrics that are too large were left out (%d): %.300s", len(large), strings.Join(large, ", "))
+			c.partial("metrics that are too large were left out (%d): %.300s", len(large), strings.Join(large, ", "))
 		}
 	}()
 	return fetch(c, listed.Data, func(m telemetry.Metric) (telemetry.Result[[]telemetry.Series], error) {
@@ -86,7 +86,7 @@ func (c *copier) otherTargets(ctx context.Context, source telemetry.MetricSource
 		if err != nil {
 			return nil, err
 		}
-		c.heed(found.Meta)
+		c.keepWarnings(found.Meta)
 		for _, s := range found.Data {
 			others[target{key, s.Labels["job"], s.Labels["instance"]}] = true
 		}
@@ -98,7 +98,7 @@ func (c *copier) otherTargets(ctx context.Context, source telemetry.MetricSource
 	}, nil
 }
 
-// rawSamples gives nil for a metric that is too much for the datasource.
+// rawSamples returns nil data, as opposed to empty, if the datasource refuses the metric as too large.
 func (c *copier) rawSamples(ctx context.Context, source telemetry.MetricSource, selectors []string) (telemetry.Result[[]telemetry.Series], error) {
 	all := telemetry.Result[[]telemetry.Series]{Data: []telemetry.Series{}}
 	for _, selector := range selectors {

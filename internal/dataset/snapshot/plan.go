@@ -45,9 +45,9 @@ func (p plan) of(counts []telemetry.Series) []draw {
 }
 
 // spread divides a group's share among about so many slices, by what each holds.
-func (p plan) spread(group telemetry.Series, share, most int) []draw {
+func (p plan) spread(group telemetry.Series, share, searches int) []draw {
 	aligned := p.window.Align(p.step)
-	width := p.step * time.Duration((int(aligned.Duration()/p.step)+most-1)/most)
+	width := p.step * time.Duration((int(aligned.Duration()/p.step)+searches-1)/searches)
 	total, points := group.Sum(), group.Points
 	var draws []draw
 	var seen float64

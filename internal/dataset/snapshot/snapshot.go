@@ -50,7 +50,7 @@ type Saved struct {
 }
 
 // Save writes the preferred datasource of each signal to dir, which must be new
-// or empty. A datasource that fails costs only what it had yet to give. When Save
+// or empty. If a datasource fails, what was read until then is kept. When Save
 // itself fails, it leaves nothing behind.
 func Save(ctx context.Context, from telemetry.Catalog, dir string, o Options) ([]Saved, error) {
 	if o.Window.Duration() > MaxWindow {
@@ -118,14 +118,14 @@ func copyAll(ctx context.Context, from telemetry.Catalog, sink recording.Sink, o
 			return nil, cmp.Or(ctx.Err(), err)
 		}
 		if err != nil {
-			c.lacks("reading stopped: %v", err)
+			c.partial("reading stopped: %v", err)
 		}
 		all = append(all, c.Saved)
 	}
 	return all, nil
 }
 
-// copier copies one signal, and keeps account of what it leaves behind.
+// copier copies one signal, and records what it leaves out.
 type copier struct {
 	Options
 	Saved
@@ -141,7 +141,7 @@ func (c *copier) sampled(format string, args ...any) {
 	c.note(format, args...)
 }
 
-func (c *copier) lacks(format string, args ...any) {
+func (c *copier) partial(format string, args ...any) {
 	c.Precision = telemetry.Partial
 	c.note(format, args...)
 }
@@ -153,10 +153,10 @@ func (c *copier) note(format string, args ...any) {
 	}
 }
 
-// heed carries a datasource's own reservations into the snapshot.
-func (c *copier) heed(m telemetry.Meta) {
+// keepWarnings copies a result's warnings and partial status into the snapshot.
+func (c *copier) keepWarnings(m telemetry.Meta) {
 	if m.Precision == telemetry.Partial {
-		c.lacks("the datasource gave partial answers")
+		c.partial("the datasource gave partial answers")
 	}
 	for _, warning := range m.Warnings {
 		c.note("%s", warning)
@@ -178,7 +178,7 @@ func fetch[J, T any](c *copier, jobs []J, read func(J) (telemetry.Result[T], err
 			return err
 		}
 		for i, result := range results {
-			c.heed(result.Meta)
+			c.keepWarnings(result.Meta)
 			if err := keep(batch[i], result.Data); err != nil {
 				return err
 			}

@@ -67,7 +67,7 @@ func (c *copier) choose(ctx context.Context, source telemetry.TraceSource, chose
 	if err != nil {
 		return 0, err
 	}
-	c.heed(counts.Meta)
+	c.keepWarnings(counts.Meta)
 	draws := plan{window: c.Window, step: step, quota: quota, page: telemetry.MaxTraceHits, draws: maxSpanSearches}.of(counts.Data)
 	return total(counts.Data), fetch(c, draws, func(d draw) (telemetry.Result[[]telemetry.Span], error) {
 		f := telemetry.SpanFilter{Selector: c.selectorOf(d.group), Operation: d.group[telemetry.FieldOperation], ErrorsOnly: failed}

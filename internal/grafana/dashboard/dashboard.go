@@ -16,8 +16,8 @@ type Dashboard struct {
 	Version    int64
 	Panels     []Panel
 	Variables  []Variable
-	// Layers are the datasources of the annotations drawn over the panels.
-	Layers []Ref
+	// Annotations are the datasources of the annotations drawn over the panels.
+	Annotations []Ref
 }
 
 // Panel is one visualization.
@@ -48,7 +48,7 @@ type Query struct {
 	// Instant queries are evaluated once, at the window's end.
 	Instant bool
 
-	borrows int // the panel whose results it shows
+	sourcePanel int // the panel whose results it shows
 }
 
 // Ref names a datasource by uid, by name or through a variable. The empty ID is

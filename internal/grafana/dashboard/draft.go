@@ -30,15 +30,15 @@ type Draft struct {
 
 // schema is what differs between editing a classic dashboard and one in schema v2.
 type schema interface {
-	panels(root gjson.Result) []placed
-	read(p placed) Panel
+	panels(root gjson.Result) []panelJSON
+	read(p panelJSON) Panel
 	// fields gives the paths of a panel's parts, from the panel.
 	fields() panelFields
 	// add places an empty panel.
 	add(d *Draft, id int)
-	remove(d *Draft, p placed)
+	remove(d *Draft, p panelJSON)
 	// switchDatasource prepares a panel for queries to another datasource.
-	switchDatasource(d *Draft, p placed, to Ref)
+	switchDatasource(d *Draft, p panelJSON, to Ref)
 	newQuery(refID string, from Ref) object
 	write(d *Draft) Write
 }
@@ -162,10 +162,10 @@ func (e PanelEdit) check() error {
 	}
 }
 
-func (d *Draft) find(id int) (placed, error) {
-	found := slices.DeleteFunc(d.schema.panels(d.root()), func(p placed) bool { return d.schema.read(p).ID != id })
+func (d *Draft) find(id int) (panelJSON, error) {
+	found := slices.DeleteFunc(d.schema.panels(d.root()), func(p panelJSON) bool { return d.schema.read(p).ID != id })
 	if len(found) != 1 {
-		return placed{}, invalid("the dashboard was saved with %d panels with the id %d; read it for the ids, or save it once in Grafana to give each panel its own", len(found), id)
+		return panelJSON{}, invalid("the dashboard was saved with %d panels with the id %d; read it for the ids, or save it once in Grafana to give each panel its own", len(found), id)
 	}
 	return found[0], nil
 }
@@ -220,32 +220,9 @@ func preferred(c telemetry.Catalog, panelType string) string {
 	return source.Info().UID
 }
 
-// Grafana's grid is 24 columns wide.
-const panelWidth, panelHeight = 12, 8
-
-// nextCell returns where a new panel goes in a grid: below the others, or
-// beside one that the draft has just added.
-func nextCell(cells []cell) (x, y int64) {
-	for _, c := range cells {
-		x, y = 0, max(y, c.bottom)
-		if c.added && c.x == 0 {
-			x = panelWidth
-		}
-	}
-	if x > 0 {
-		y -= panelHeight
-	}
-	return x, y
-}
-
-type cell struct {
-	x, bottom int64
-	added     bool
-}
-
 // setQueries replaces a panel's queries. On the same datasource, each keeps the
 // settings of the query in its place, such as the legend.
-func (d *Draft) setQueries(ctx context.Context, r *Resolver, p placed, e PanelEdit) error {
+func (d *Draft) setQueries(ctx context.Context, r *Resolver, p panelJSON, e PanelEdit) error {
 	old, fields := d.schema.read(p).Queries, d.schema.fields()
 	queries := p.path + "." + fields.queries
 	from := Ref{ID: e.Datasource}

@@ -10,11 +10,11 @@ import (
 // classicSchema edits a dashboard that lists its panels, or rows of them.
 type classicSchema struct{}
 
-func (classicSchema) panels(root gjson.Result) []placed {
-	return slices.DeleteFunc(classicPanels(root), func(p placed) bool { return isRow(p.Result) })
+func (classicSchema) panels(root gjson.Result) []panelJSON {
+	return slices.DeleteFunc(classicPanels(root), func(p panelJSON) bool { return isRow(p.Result) })
 }
 
-func (classicSchema) read(p placed) Panel { return classicPanel(p.Result) }
+func (classicSchema) read(p panelJSON) Panel { return classicPanel(p.Result) }
 
 func (classicSchema) fields() panelFields {
 	return panelFields{title: "title", kind: "type", unit: "fieldConfig.defaults.unit", queries: "targets"}
@@ -39,9 +39,9 @@ func (classicSchema) add(d *Draft, id int) {
 	d.append("panels", panel)
 }
 
-func (classicSchema) remove(d *Draft, p placed) { d.unset(p.path) }
+func (classicSchema) remove(d *Draft, p panelJSON) { d.unset(p.path) }
 
-func (classicSchema) switchDatasource(d *Draft, p placed, to Ref) {
+func (classicSchema) switchDatasource(d *Draft, p panelJSON, to Ref) {
 	d.set(p.path+".datasource", object{"uid": to.ID, "type": to.Type})
 }
 

@@ -24,14 +24,14 @@ func kind(name string, spec object) object { return object{"kind": name, "spec":
 
 func elementPath(name string) string { return "elements." + gjson.Escape(name) }
 
-func (v2Schema) panels(root gjson.Result) (all []placed) {
+func (v2Schema) panels(root gjson.Result) (all []panelJSON) {
 	for name, element := range root.Get("elements").ForEach {
-		all = append(all, placed{Result: element, path: elementPath(name.Str)})
+		all = append(all, panelJSON{Result: element, path: elementPath(name.Str)})
 	}
 	return all
 }
 
-func (v2Schema) read(p placed) Panel { return v2Panel(p.Get("spec")) }
+func (v2Schema) read(p panelJSON) Panel { return v2Panel(p.Get("spec")) }
 
 func (s v2Schema) fields() panelFields {
 	fields := panelFields{
@@ -70,9 +70,9 @@ func place(d *Draft, path, name string) {
 	item := object{"element": object{"kind": "ElementReference", "name": name}}
 	switch layoutKind := text(layout, "kind"); layoutKind {
 	case "TabsLayout":
-		place(d, plainGroup(d, path+".spec.tabs", "TabsLayoutTab", slices.All), name)
+		place(d, unconditionalGroup(d, path+".spec.tabs", "TabsLayoutTab", slices.All), name)
 	case "RowsLayout":
-		place(d, plainGroup(d, path+".spec.rows", "RowsLayoutRow", slices.Backward), name)
+		place(d, unconditionalGroup(d, path+".spec.rows", "RowsLayoutRow", slices.Backward), name)
 	case "AutoGridLayout":
 		d.append(path+".spec.items", kind("AutoGridLayoutItem", item))
 	case "GridLayout":
@@ -90,9 +90,9 @@ func place(d *Draft, path, name string) {
 	}
 }
 
-// plainGroup returns the path of the layout of the first row or tab, in the
+// unconditionalGroup returns the path of the layout of the first row or tab, in the
 // given order, that is shown always and once. It adds one if there is none.
-func plainGroup(d *Draft, path, groupKind string, order func([]gjson.Result) iter.Seq2[int, gjson.Result]) string {
+func unconditionalGroup(d *Draft, path, groupKind string, order func([]gjson.Result) iter.Seq2[int, gjson.Result]) string {
 	groups := list(d.root(), path)
 	for i, group := range order(groups) {
 		if !group.Get("spec.repeat.value").Exists() && len(list(group, "spec.conditionalRendering.spec.items")) == 0 {
@@ -103,13 +103,13 @@ func plainGroup(d *Draft, path, groupKind string, order func([]gjson.Result) ite
 	return fmt.Sprint(path, ".", len(groups), ".spec.layout")
 }
 
-func (v2Schema) remove(d *Draft, p placed) {
+func (v2Schema) remove(d *Draft, p panelJSON) {
 	d.unset(p.path)
-	unplace(d, "layout", p.path, 0)
+	removeReferences(d, "layout", p.path, 0)
 }
 
-// unplace removes the references to an element, over which Grafana would fail to open the dashboard.
-func unplace(d *Draft, path, element string, depth int) {
+// removeReferences takes an element out of the layout, since Grafana cannot open a dashboard with a dangling reference.
+func removeReferences(d *Draft, path, element string, depth int) {
 	if depth > maxNesting {
 		return
 	}
@@ -121,13 +121,13 @@ func unplace(d *Draft, path, element string, depth int) {
 	}
 	for _, groups := range []string{"spec.rows", "spec.tabs"} {
 		for i := range list(layout, groups) {
-			unplace(d, fmt.Sprint(path, ".", groups, ".", i, ".spec.layout"), element, depth+1)
+			removeReferences(d, fmt.Sprint(path, ".", groups, ".", i, ".spec.layout"), element, depth+1)
 		}
 	}
 }
 
 // switchDatasource has nothing to do: each query names its own.
-func (v2Schema) switchDatasource(*Draft, placed, Ref) {}
+func (v2Schema) switchDatasource(*Draft, panelJSON, Ref) {}
 
 func (s v2Schema) newQuery(refID string, from Ref) object {
 	query := object{"kind": "DataQuery", "group": from.Type, "version": "v0", "spec": object{}}

@@ -77,14 +77,14 @@ func joined(separator string, escape func(string) string) format {
 }
 
 // enclosed joins escaped values, and puts brackets around more than one.
-func enclosed(open, separator, shut string, values []string, escape func(string) string) string {
+func enclosed(open, separator, end string, values []string, escape func(string) string) string {
 	for i, s := range values {
 		values[i] = escape(s)
 	}
 	if len(values) == 1 {
 		return values[0]
 	}
-	return open + strings.Join(values, separator) + shut
+	return open + strings.Join(values, separator) + end
 }
 
 var inString = strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
@@ -111,7 +111,7 @@ func inQuery(signal telemetry.Signal) format {
 }
 
 // expand replaces the variables in text, and lists those that it had to leave.
-// Without a usual format, it writes what people see.
+// usual is for those that name no format. If it is nil, their display text is written.
 func (r *Resolver) expand(ctx context.Context, text string, p Panel, usual format) (_ string, left []string) {
 	return reference.ReplaceAllStringFunc(text, func(written string) string {
 		parts := reference.FindStringSubmatch(written)

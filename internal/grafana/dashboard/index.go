@@ -24,9 +24,9 @@ type Store interface {
 }
 
 const (
-	// unversionedLife is how long something is trusted whose version Grafana does not list.
+	// unversionedLife is how long a copy is used when Grafana lists no revision for it.
 	unversionedLife = 5 * time.Minute
-	// loaders leaves turns at Grafana for the checks of people's rights.
+	// loaders is half of the client's concurrency, so that other reads of Grafana get through.
 	loaders = 4
 	// A search answers with what it has after loadWait. Loading goes on, for the next one.
 	loadWait = 10 * time.Second
@@ -52,7 +52,7 @@ type kept[T any] struct {
 	at       time.Time
 }
 
-func (k kept[T]) young() bool { return time.Since(k.at) < unversionedLife }
+func (k kept[T]) fresh() bool { return time.Since(k.at) < unversionedLife }
 
 // NewIndex returns an empty index. It fills as it is used.
 func NewIndex(store Store) *Index {
@@ -97,7 +97,7 @@ func (x *Index) forgetDeleted(revisions map[string]string) {
 	defer x.mu.Unlock()
 	maps.DeleteFunc(x.dashboards, func(uid string, k kept[*Dashboard]) bool {
 		_, listed := revisions[uid]
-		return !listed && !k.young()
+		return !listed && !k.fresh()
 	})
 }
 
@@ -105,7 +105,7 @@ func (x *Index) current(uid string, revisions map[string]string) *Dashboard {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	k, ok := x.dashboards[uid]
-	if revision, listed := revisions[uid]; ok && ((listed && k.revision == revision) || (!listed && k.young())) {
+	if revision, listed := revisions[uid]; ok && ((listed && k.revision == revision) || (!listed && k.fresh())) {
 		return k.value
 	}
 	return nil
@@ -134,14 +134,14 @@ func (x *Index) refresh(ctx context.Context, uid string, revisions map[string]st
 // LoadLibrary fetches the library panels of d that the index lacks.
 func (x *Index) LoadLibrary(ctx context.Context, d *Dashboard) error {
 	for _, p := range d.Panels {
-		if p.Library == "" || x.shared(p.Library).young() {
+		if p.Library == "" || x.shared(p.Library).fresh() {
 			continue
 		}
 		found, err := x.store.LibraryPanel(ctx, p.Library)
 		if err != nil && !grafana.NotFound(err) {
 			return err
 		}
-		// A model may name itself, as the stub does.
+		// With this field the model would be read as another reference to a library panel.
 		model, _ := sjson.DeleteBytes(found.Model, "libraryPanel")
 		shared := classicPanel(gjson.ParseBytes(model))
 		shared.LibraryFolder = found.FolderUID

@@ -11,7 +11,7 @@ import (
 	"srelens/internal/grafana"
 )
 
-// The datasources that Grafana itself stands behind.
+// Grafana's built-in datasources.
 const (
 	mixed      = "-- Mixed --"
 	otherPanel = "-- Dashboard --"
@@ -72,17 +72,17 @@ func list(from gjson.Result, path string) []gjson.Result {
 	return nil
 }
 
-// placed is a panel's JSON, with the path to it.
-type placed struct {
+// panelJSON is a panel's JSON, with the path to it.
+type panelJSON struct {
 	gjson.Result
 	path, row string
 }
 
 // classicPanels lists all panels, rows included.
-func classicPanels(root gjson.Result) (all []placed) {
+func classicPanels(root gjson.Result) (all []panelJSON) {
 	inside := func(row gjson.Result, path string) {
 		for i, p := range list(row, "panels") {
-			all = append(all, placed{p, fmt.Sprintf("%s.panels.%d", path, i), text(row, "title")})
+			all = append(all, panelJSON{p, fmt.Sprintf("%s.panels.%d", path, i), text(row, "title")})
 		}
 	}
 	var row string
@@ -91,7 +91,7 @@ func classicPanels(root gjson.Result) (all []placed) {
 		if isRow(p) {
 			row = text(p, "title")
 		}
-		all = append(all, placed{p, path, row})
+		all = append(all, panelJSON{p, path, row})
 		inside(p, path) // a collapsed row holds its panels
 	}
 	for i, row := range list(root, "rows") {
@@ -113,14 +113,14 @@ func (d *Dashboard) readClassic(root gjson.Result) {
 	for _, v := range list(root, "templating.list") {
 		d.Variables = append(d.Variables, readVariable(v, text(v, "type"), v.Get("query"), classicRef(v)))
 	}
-	for _, layer := range list(root, "annotations.list") {
-		d.addLayer(layer, classicRef(layer))
+	for _, annotation := range list(root, "annotations.list") {
+		d.addAnnotation(annotation, classicRef(annotation))
 	}
 }
 
-func (d *Dashboard) addLayer(layer gjson.Result, from Ref) {
-	if layer.Get("enable").Bool() && !layer.Get("builtIn").Bool() {
-		d.Layers = append(d.Layers, from)
+func (d *Dashboard) addAnnotation(annotation gjson.Result, from Ref) {
+	if annotation.Get("enable").Bool() && !annotation.Get("builtIn").Bool() {
+		d.Annotations = append(d.Annotations, from)
 	}
 }
 
@@ -130,7 +130,7 @@ func classicPanel(p gjson.Result) Panel {
 		Type: text(p, "type"), Unit: text(p, "fieldConfig.defaults.unit", "yaxes.0.format", "format"), MinInterval: text(p, "interval"),
 		Library: text(p, "libraryPanel.uid"), Transformed: len(list(p, "transformations")) > 0,
 	}
-	if panel.Library != "" { // what else a stub holds is an old copy
+	if panel.Library != "" { // its other fields are a stale copy of the library panel
 		return Panel{ID: panel.ID, Title: panel.Title, Library: panel.Library}
 	}
 	shared := classicRef(p)
@@ -162,7 +162,7 @@ func readQuery(head, body gjson.Result, from Ref) Query {
 		q.Text = kind + cmp.Or(text(body, "labelSelector"), "{}")
 	}
 	if from.ID == otherPanel {
-		q.borrows = int(body.Get("panelId").Int())
+		q.sourcePanel = int(body.Get("panelId").Int())
 	}
 	return q
 }
@@ -170,9 +170,9 @@ func readQuery(head, body gjson.Result, from Ref) Query {
 // shareQueries gives a panel that shows another's results that panel's queries.
 func (d *Dashboard) shareQueries() {
 	for i, p := range d.Panels {
-		if len(p.Queries) == 1 && p.Queries[0].borrows != 0 {
-			if lender, ok := d.Panel(p.Queries[0].borrows); ok && len(lender.Queries) > 0 {
-				d.Panels[i].Queries = lender.Queries
+		if len(p.Queries) == 1 && p.Queries[0].sourcePanel != 0 {
+			if source, ok := d.Panel(p.Queries[0].sourcePanel); ok && len(source.Queries) > 0 {
+				d.Panels[i].Queries = source.Queries
 			}
 		}
 	}
@@ -205,8 +205,8 @@ func (d *Dashboard) readV2(root gjson.Result) {
 		}
 		d.Variables = append(d.Variables, readVariable(spec, kind, query, from))
 	}
-	for _, layer := range list(root, "annotations") {
-		d.addLayer(layer.Get("spec"), v2Ref(layer.Get("spec")))
+	for _, annotation := range list(root, "annotations") {
+		d.addAnnotation(annotation.Get("spec"), v2Ref(annotation.Get("spec")))
 	}
 }
 

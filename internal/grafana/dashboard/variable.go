@@ -99,9 +99,9 @@ func readFilter(f gjson.Result) telemetry.Match {
 
 var withSlashes = regexp.MustCompile(`^/(.*)/([gimsuy]*)$`)
 
-// sift keeps the options that a variable's regular expression matches. Its
+// filterOptions keeps the options that a variable's regular expression matches. Its
 // first group, or those named text and value, replace the option.
-func sift(options []option, written string) ([]option, error) {
+func filterOptions(options []option, written string) ([]option, error) {
 	if written == "" {
 		return options, nil
 	}

@@ -148,15 +148,16 @@ func (c *Client) build(ctx context.Context, r Request) (*http.Request, error) {
 		req.Header.Set("Content-Type", contentType)
 	}
 	maps.Copy(req.Header, r.Header)
-	return req, c.authorize(req)
+	c.authorize(req)
+	return req, nil
 }
 
-func (c *Client) authorize(req *http.Request) error {
+func (c *Client) authorize(req *http.Request) {
 	o := c.options
 	for name, value := range o.Headers {
 		req.Header.Set(name, value)
 	}
-	// Only when the transport asks for compression itself does it also undo it.
+	// The transport decompresses an answer only if it set this header itself.
 	req.Header.Del("Accept-Encoding")
 	if o.Tenant != "" {
 		req.Header.Set("X-Scope-OrgID", o.Tenant)
@@ -164,17 +165,9 @@ func (c *Client) authorize(req *http.Request) error {
 	if o.Username != "" {
 		req.SetBasicAuth(o.Username, o.Password)
 	}
-	if o.Token == nil {
-		return nil
-	}
-	token, err := o.Token(req.Context())
-	if err != nil {
-		return telemetry.Errorf(telemetry.Denied, "no token for %s: %w", o.Info.UID, err)
-	}
-	if token = strings.TrimSpace(token); token != "" {
+	if token := strings.TrimSpace(o.Token); token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	return nil
 }
 
 func (c *Client) send(req *http.Request, path string) ([]byte, error) {
@@ -183,15 +176,15 @@ func (c *Client) send(req *http.Request, path string) ([]byte, error) {
 	defer cancel()
 	resp, err := c.http.Do(req.WithContext(ctx))
 	if err != nil {
-		return nil, c.unreached(req, err)
+		return nil, c.transportError(req, err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return nil, c.refused(req, path, resp)
+		return nil, c.statusError(req, path, resp)
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, limits.ResponseBytes+1))
 	if err != nil {
-		return nil, c.unreached(req, err)
+		return nil, c.transportError(req, err)
 	}
 	if int64(len(body)) > limits.ResponseBytes {
 		return nil, telemetry.Errorf(telemetry.TooLarge, "the answer of %s passes the limit of %s; narrow or aggregate the query",

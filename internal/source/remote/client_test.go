@@ -2,7 +2,6 @@ package remote_test
 
 import (
 	"compress/gzip"
-	"context"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -63,8 +62,8 @@ func TestAddressAndCredentials(t *testing.T) {
 		options           remote.Options
 		url, header, want string
 	}{
-		"bearer read from a file": {remote.Options{Token: remote.StaticToken("abc\r\n")}, "/api/v1/labels", "Authorization", "Bearer abc"},
-		"empty token":             {remote.Options{Token: remote.StaticToken("")}, "/api/v1/labels", "Authorization", ""},
+		"bearer read from a file": {remote.Options{Token: "abc\r\n"}, "/api/v1/labels", "Authorization", "Bearer abc"},
+		"empty token":             {remote.Options{Token: ""}, "/api/v1/labels", "Authorization", ""},
 		"basic":                   {remote.Options{Username: "a", Password: "b"}, "/api/v1/labels", "Authorization", "Basic YTpi"},
 		"basic in the url":        {remote.Options{URL: "http://a:b@server.invalid"}, "/api/v1/labels", "Authorization", "Basic YTpi"},
 		"tenant and prefix":       {remote.Options{URL: "http://server.invalid/prometheus/", Tenant: "a|b"}, "/prometheus/api/v1/labels", "X-Scope-OrgID", "a|b"},
@@ -81,24 +80,6 @@ func TestAddressAndCredentials(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestTokenIsAskedForOnEachRequest(t *testing.T) {
-	type key struct{}
-	token := func(ctx context.Context) (string, error) {
-		if token, ok := ctx.Value(key{}).(string); ok {
-			return token, nil
-		}
-		return "", errors.New("no service account")
-	}
-	client := serve(t, remote.Options{Token: token}, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get("Authorization")) })
-	for _, want := range []string{"first", "second"} {
-		if got, _ := client.Do(context.WithValue(t.Context(), key{}, want), labels); string(got) != "Bearer "+want {
-			t.Errorf("sent %q, want the token %q", got, want)
-		}
-	}
-	_, err := client.Do(t.Context(), labels)
-	wantError(t, err, telemetry.Denied, "no service account")
 }
 
 func TestBadOptions(t *testing.T) {

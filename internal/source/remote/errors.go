@@ -52,7 +52,7 @@ func brief(err error) string {
 	return err.Error()
 }
 
-func (c *Client) refused(req *http.Request, path string, resp *http.Response) error {
+func (c *Client) statusError(req *http.Request, path string, resp *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status alone is worth reporting
 	status := &StatusError{
 		Code:       resp.StatusCode,
@@ -82,7 +82,7 @@ func reason(resp *http.Response, body []byte) string {
 	return cmp.Or(strings.Join(strings.Fields(text), " "), http.StatusText(resp.StatusCode))
 }
 
-// retryAfter reads the header in both its forms. A 429 without one earns a second.
+// retryAfter reads the header in both its forms. For a 429 without one it returns a second.
 func retryAfter(resp *http.Response) time.Duration {
 	header := resp.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
@@ -153,11 +153,11 @@ func (c *Client) advice(e *StatusError, kind telemetry.ErrorKind) string {
 	}
 }
 
-// unreached describes a request that got no whole answer.
-func (c *Client) unreached(req *http.Request, err error) error {
+// transportError describes a request that got no whole answer.
+func (c *Client) transportError(req *http.Request, err error) error {
 	uid := c.options.Info.UID
-	if gaveUp := req.Context().Err(); gaveUp != nil {
-		return telemetry.Errorf(telemetry.KindOf(gaveUp), "waiting for %s: %w", uid, gaveUp)
+	if ctxErr := req.Context().Err(); ctxErr != nil {
+		return telemetry.Errorf(telemetry.KindOf(ctxErr), "waiting for %s: %w", uid, ctxErr)
 	}
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err

@@ -73,7 +73,7 @@ func TestErrorsHoldNoCredentials(t *testing.T) {
 	}))
 	check := func(kind telemetry.ErrorKind, text string) {
 		for _, o := range []remote.Options{
-			{API: prometheus.Driver.API, Info: mimir, URL: server.URL, Token: remote.StaticToken("hunter2")},
+			{API: prometheus.Driver.API, Info: mimir, URL: server.URL, Token: "hunter2"},
 			{API: prometheus.Driver.API, Info: mimir, URL: server.URL, Headers: map[string]string{"X-Key": "Key hunter2"}},
 			{API: prometheus.Driver.API, Info: mimir, URL: strings.Replace(server.URL, "//", "//a:hunter2@", 1)},
 		} {

@@ -15,7 +15,8 @@ import (
 const (
 	breakerFailures = 5
 	breakerRest     = 30 * time.Second
-	// A request sits out a pause up to shortPause, and fails at once in a longer one.
+	// A server can ask for a pause of up to longPause. A request waits for one
+	// of up to shortPause, and fails at once in a longer one.
 	shortPause = 5 * time.Second
 	longPause  = 5 * time.Minute
 )
@@ -62,7 +63,7 @@ func (g *gate) pass(ctx context.Context, send func() ([]byte, error)) ([]byte, e
 		return nil, telemetry.Errorf(telemetry.KindOf(err), "waiting for a turn at %s: %w", g.uid, err)
 	}
 	defer g.slots.Release(1)
-	if err := g.sitOutPause(ctx); err != nil {
+	if err := g.awaitPause(ctx); err != nil {
 		return nil, err
 	}
 	body, err := g.breaker.Execute(func() ([]byte, error) {
@@ -110,7 +111,7 @@ func (g *gate) pause() time.Duration {
 
 func (g *gate) opensSoon() bool { return g.pause() <= shortPause }
 
-func (g *gate) sitOutPause(ctx context.Context) error {
+func (g *gate) awaitPause(ctx context.Context) error {
 	for wait := g.pause(); wait > 0; wait = g.pause() {
 		if wait > shortPause {
 			return telemetry.Errorf(telemetry.Unavailable, "%s is overloaded and asked for no requests for another %s", g.uid, wait.Round(time.Second))

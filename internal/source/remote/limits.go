@@ -1,13 +1,38 @@
 package remote
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/prometheus/common/model"
 
 	"srelens/internal/telemetry"
 )
+
+// Limits bound the load on one datasource. A zero field takes its default.
+type Limits struct {
+	ResponseBytes int64         // of one answer, after decompression; 32 MiB
+	Range         time.Duration // of one query; the API's MaxRange
+	Concurrency   int           // requests in flight, across all runs; 8
+	ScanBytes     int64         // scanned for one run; 50 GiB
+	Timeout       time.Duration // of one request; 30 s
+}
+
+func (l Limits) withDefaults(api API) (Limits, error) {
+	if l.ResponseBytes < 0 || l.Range < 0 || l.Concurrency < 0 || l.ScanBytes < 0 || l.Timeout < 0 {
+		return l, errors.New("a limit cannot be negative")
+	}
+	return Limits{
+		ResponseBytes: cmp.Or(l.ResponseBytes, 32<<20),
+		Range:         cmp.Or(l.Range, api.MaxRange),
+		Concurrency:   cmp.Or(l.Concurrency, 8),
+		ScanBytes:     cmp.Or(l.ScanBytes, 50<<30),
+		Timeout:       cmp.Or(l.Timeout, 30*time.Second),
+	}, nil
+}
 
 // CheckWindow refuses a window that is backwards or longer than the limit.
 func (c *Client) CheckWindow(w telemetry.Window) error {

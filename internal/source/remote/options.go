@@ -2,7 +2,6 @@ package remote
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -28,8 +27,7 @@ type Options struct {
 	URL                   string
 	ViaGrafana, ViaPlugin bool
 
-	// Token is asked for a bearer token on each request. See StaticToken.
-	Token              func(context.Context) (string, error)
+	Token              string // sent as a bearer token
 	Username, Password string
 	Tenant             string // sent as X-Scope-OrgID
 	Headers            map[string]string
@@ -41,33 +39,6 @@ type Options struct {
 	// that says which data is recent.
 	Transport http.RoundTripper
 	Now       func() time.Time
-}
-
-// StaticToken is an Options.Token that never changes. An empty token sends nothing.
-func StaticToken(token string) func(context.Context) (string, error) {
-	return func(context.Context) (string, error) { return token, nil }
-}
-
-// Limits bound the load on one datasource. A zero field takes its default.
-type Limits struct {
-	ResponseBytes int64         // of one answer, after decompression; 32 MiB
-	Range         time.Duration // of one query; the API's MaxRange
-	Concurrency   int           // requests in flight, across all runs; 8
-	ScanBytes     int64         // scanned for one run; 50 GiB
-	Timeout       time.Duration // of one request; 30 s
-}
-
-func (l Limits) withDefaults(api API) (Limits, error) {
-	if l.ResponseBytes < 0 || l.Range < 0 || l.Concurrency < 0 || l.ScanBytes < 0 || l.Timeout < 0 {
-		return l, errors.New("a limit cannot be negative")
-	}
-	return Limits{
-		ResponseBytes: cmp.Or(l.ResponseBytes, 32<<20),
-		Range:         cmp.Or(l.Range, api.MaxRange),
-		Concurrency:   cmp.Or(l.Concurrency, 8),
-		ScanBytes:     cmp.Or(l.ScanBytes, 50<<30),
-		Timeout:       cmp.Or(l.Timeout, 30*time.Second),
-	}, nil
 }
 
 var grafanaUID = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	maxListed = 20              // names in one message
-	maxTyped  = 256             // bytes of a name for which Nearest searches
-	patience  = 8 * time.Second // for one listing
+	maxListed   = 20              // names in one message
+	maxTyped    = 256             // bytes of a name for which Nearest searches
+	listTimeout = 8 * time.Second // for one listing
 )
 
 // Nearest returns at most n of names that resemble typed, the closest first.
@@ -95,7 +95,7 @@ type listing struct {
 
 // list asks all sources at once, and does not wait long for one that hangs.
 func list(ctx context.Context, sources []telemetry.Source, field string, sel telemetry.Selector, w telemetry.Window) listing {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	answers := iter.Mapper[telemetry.Source, listing]{MaxGoroutines: len(sources)}.Map(sources, func(source *telemetry.Source) listing {
 		result, err := (*source).Values(ctx, field, sel, w)

@@ -131,13 +131,13 @@ func runPanel(ctx context.Context, r *dashboard.Resolver, p dashboard.Panel) (an
 // mayRender reports whether the user may query all that the renderer would,
 // since the renderer has the rights of the shared token.
 func (o Options) mayRender(ctx context.Context, r *dashboard.Resolver, d *dashboard.Dashboard, p dashboard.Panel) bool {
-	refs := d.Sidelines()
+	refs := d.SharedDatasources()
 	for _, q := range p.Queries {
 		refs = append(refs, q.Datasource)
 	}
 	for _, ref := range refs {
 		target, err := r.Target(ctx, ref)
-		if err != nil || r.Spread || !o.mayQuery(target.Info().UID) {
+		if err != nil || r.ManyDatasources || !o.mayQuery(target.Info().UID) {
 			return false
 		}
 		r.Read = append(r.Read, target.Info().UID)
