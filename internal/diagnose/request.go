@@ -39,6 +39,11 @@ type Request struct {
 	Without []Detector
 	// Progress, if set, is told of each stage, in words.
 	Progress func(stage string)
+	// FirstFinding, if set, is told in a sentence what the first look shows, if that is trouble.
+	FirstFinding func(string)
+	// Admit, if set, is called before the bulk is read, with about how many series that
+	// is. It may wait for memory, which release gives back.
+	Admit func(ctx context.Context, series int) (release func(), err error)
 }
 
 // DefaultMaxRequests is the request budget of one diagnosis. It leaves room

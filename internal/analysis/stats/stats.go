@@ -14,7 +14,8 @@ func Quantile(q float64, values []float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
-	sorted := slices.Sorted(slices.Values(values))
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
 	position := q * float64(len(sorted)-1)
 	below := int(position)
 	above := min(below+1, len(sorted)-1)

@@ -10,21 +10,16 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"srelens/internal/assistant/llm"
 	"srelens/internal/assistant/mcp"
 	"srelens/internal/config"
+	"srelens/internal/diagnose/pipeline"
 	"srelens/internal/grafana"
 	"srelens/internal/grafana/dashboard"
 	"srelens/internal/source/folder"
 	"srelens/internal/source/mask"
 	"srelens/internal/telemetry"
 )
-
-// diagnosesAtOnce bounds memory when a whole team asks at the same moment. More
-// would only share the same cores and datasources, and all finish late.
-const diagnosesAtOnce = 4
 
 // Options are what a program decides, beside the configuration.
 type Options struct {
@@ -55,7 +50,7 @@ type Stack struct {
 	data      *folder.Folder
 	listed    []datasource
 	directory *directory // nil when nothing is read through Grafana
-	diagnoses *semaphore.Weighted
+	diagnoses *pipeline.Queue
 }
 
 // datasource gives a run the sources of one configured datasource.
@@ -63,7 +58,7 @@ type datasource func(*time.Location) (telemetry.Catalog, telemetry.Window, error
 
 // New builds the stack. It contacts nothing, so a server that is down delays no start.
 func New(cfg config.Config, o Options) (*Stack, error) {
-	s := &Stack{Config: cfg, data: o.Data, version: o.Version, outside: o.OutsideGrafana, linkRoot: cmp.Or(o.PublicURL, cfg.Grafana.URL), diagnoses: semaphore.NewWeighted(diagnosesAtOnce)}
+	s := &Stack{Config: cfg, data: o.Data, version: o.Version, outside: o.OutsideGrafana, linkRoot: cmp.Or(o.PublicURL, cfg.Grafana.URL), diagnoses: pipeline.NewQueue()}
 	var err error
 	if s.Model, err = newModel(cfg.Model, cfg.Grafana); err != nil {
 		return nil, config.Problem{Path: "model", Message: err.Error()}

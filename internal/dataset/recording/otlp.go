@@ -42,7 +42,8 @@ func otlpLists(keys []string) (lists []string) {
 var formerScope = regexp.MustCompile(`"instrumentation_?[Ll]ibrary(\w*"\s*:)`)
 
 func decodeOTLP(document []byte, lists []string) (batches []batch, _ error) {
-	if bytes.Contains(document, []byte(`"instrumentation`)) { // pdata would skip them without a word
+	// pdata would skip them without a word. These parts begin with a rare byte, and so are found fast.
+	if bytes.Contains(document, []byte("Library")) || bytes.Contains(document, []byte("_library")) {
 		document = formerScope.ReplaceAll(document, []byte(`"scope$1`))
 	}
 	for _, list := range lists {

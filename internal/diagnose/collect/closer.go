@@ -21,15 +21,18 @@ var earlierDays = []time.Duration{24 * time.Hour, 7 * 24 * time.Hour, -24 * time
 func (c *Collector) AddEarlierDays(ctx context.Context, f observed.Frame, series []*observed.Series) {
 	w := f[observed.During]
 	around := telemetry.Window{From: w.From.Add(-max(observed.DailySlack, min(f[observed.Before].Duration(), 4*time.Hour))), To: w.To.Add(observed.DailySlack)}
+	days := slices.DeleteFunc(slices.Clone(earlierDays), func(ago time.Duration) bool {
+		return ago.Abs() <= around.Duration() || w.From.Add(-ago).After(c.request.Now) && ago < 0
+	})
+	read := mapEach(days, func(ago time.Duration) map[*observed.Series][]telemetry.Point {
+		return c.again(ctx, series, around.Shift(-ago), 0)
+	})
 	for _, s := range series {
 		s.Earlier = map[time.Duration][]telemetry.Point{}
-	}
-	for _, ago := range earlierDays {
-		if ago.Abs() <= around.Duration() || w.From.Add(-ago).After(c.request.Now) && ago < 0 {
-			continue
-		}
-		for s, points := range c.again(ctx, series, around.Shift(-ago), 0) {
-			s.Earlier[ago] = points
+		for i, ago := range days {
+			if points := read[i][s]; len(points) > 0 {
+				s.Earlier[ago] = points
+			}
 		}
 	}
 }

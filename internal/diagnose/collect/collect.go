@@ -72,6 +72,14 @@ func (c *Collector) SampleInterval() (longest time.Duration) {
 	return longest
 }
 
+// ExpectedSeries is about how many series Read will hold.
+func (c *Collector) ExpectedSeries() (series int) {
+	for _, r := range c.metrics {
+		series += min(fullSeries, r.services*len(r.queries))
+	}
+	return series
+}
+
 // Read takes a first look at everything: all metrics, the logs, and counts of spans.
 func (c *Collector) Read(ctx context.Context, f observed.Frame) *observed.Observations {
 	o := &observed.Observations{Frame: f, Addresses: map[string]string{}, Siblings: c.siblings}
@@ -82,11 +90,13 @@ func (c *Collector) Read(ctx context.Context, f observed.Frame) *observed.Observ
 	together(
 		func() {
 			o.Metrics = slices.Concat(mapEach(c.metrics, func(r *metricReader) []*observed.Series { return r.readAll(ctx, f, metricRequests) })...)
-			for _, r := range c.metrics {
-				r.addresses(ctx, f[observed.During], o.Addresses)
-			}
 			if len(c.metrics) > 0 {
 				o.Census = c.metrics[0].asExtra().census(ctx, f, o.Metrics)
+			}
+		},
+		func() {
+			for _, r := range c.metrics {
+				r.addresses(ctx, f[observed.During], o.Addresses)
 			}
 			o.Marks = c.marks(ctx, c.around(f[observed.During]))
 		},

@@ -46,6 +46,7 @@ func newMetricReader(ctx context.Context, s session, source telemetry.MetricSour
 	together(
 		func() { listed, ok = r.list(ctx, s.selector, w) },
 		func() { r.listLabels(ctx, w) },
+		func() { r.countServices(ctx, w) },
 		func() {
 			if req.Service != "" {
 				own, _ := r.asExtra().list(ctx, s.selector.Only(req.Service), w)
@@ -92,18 +93,22 @@ func (r *metricReader) list(ctx context.Context, sel telemetry.Selector, w telem
 	return result.Data, ok
 }
 
-// listLabels learns which labels exist and how many services there are, which
-// only keeps the queries short and their answers small.
+type nameList = telemetry.Result[[]string]
+
+// listLabels learns which labels exist, which only keeps the queries short.
 func (r *metricReader) listLabels(ctx context.Context, w telemetry.Window) {
-	type names = telemetry.Result[[]string]
-	fields, err := try(ctx, r.forExtras(), telemetry.Metrics, func() (names, error) { return r.source.Fields(ctx, r.selector, w) })
+	fields, err := try(ctx, r.forExtras(), telemetry.Metrics, func() (nameList, error) { return r.source.Fields(ctx, r.selector, w) })
 	if err == nil && fields.Precision != telemetry.Partial && len(fields.Data) > 0 {
 		r.labels = map[string]bool{}
 		for _, name := range fields.Data {
 			r.labels[name] = true
 		}
 	}
-	services, _ := try(ctx, r.forExtras(), telemetry.Metrics, func() (names, error) {
+}
+
+// countServices learns how many services there are, which only keeps the answers small.
+func (r *metricReader) countServices(ctx context.Context, w telemetry.Window) {
+	services, _ := try(ctx, r.forExtras(), telemetry.Metrics, func() (nameList, error) {
 		return r.source.Values(ctx, telemetry.FieldService, r.selector, w)
 	})
 	r.services = max(1, len(services.Data))

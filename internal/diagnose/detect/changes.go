@@ -58,6 +58,10 @@ func (c Change) CanBreak() bool {
 
 // Changes lists, in time order, all that the observations show was done.
 func Changes(o *observed.Observations, d *Directory) []Change {
+	return changes(o, d, loggedReleases(o, d))
+}
+
+func changes(o *observed.Observations, d *Directory, logged []Change) []Change {
 	var changes []Change
 	versions := map[string][]observed.Mark{}
 	var order []string
@@ -78,7 +82,7 @@ func Changes(o *observed.Observations, d *Directory) []Change {
 		changes = append(changes, releases(versions[key])...)
 	}
 	// Metrics give the time best, so the other signals only add what they lack.
-	for _, c := range slices.Concat(loggedReleases(o, d), tracedReleases(o, d)) {
+	for _, c := range slices.Concat(logged, tracedReleases(o, d)) {
 		if !slices.ContainsFunc(changes, func(known Change) bool {
 			return known.Kind == Released && known.Entity.Name == c.Entity.Name && known.To == c.To
 		}) {
@@ -176,12 +180,18 @@ func firstSightings(all []sighting, d *Directory, settled time.Time) (changes []
 
 var startUpLine = regexp.MustCompile(`(?i)\b(?:start(?:ing|ed)|booting|launching)\b.{0,60}?\b(?:version[ =:"]*v?|v)(\d+\.\d[\w.+-]*\w|\d+\.\d)`)
 
+// isStartUp spares most lines the slow regular expression.
+func isStartUp(message string) bool {
+	lower := strings.ToLower(message)
+	return (strings.Contains(lower, "start") || strings.Contains(lower, "booting") || strings.Contains(lower, "launching")) && startUpLine.MatchString(message)
+}
+
 // loggedReleases reads versions from the lines' fields, and from start-up lines.
 func loggedReleases(o *observed.Observations, d *Directory) []Change {
 	var fields, banners []sighting
 	for _, logs := range o.Logs {
 		for _, s := range logs.Statements {
-			e, starts := cite(telemetry.Logs, s.Meta, ""), startUpLine.MatchString(s.Lines[0].Message)
+			e, starts := cite(telemetry.Logs, s.Meta, ""), isStartUp(s.Lines[0].Message)
 			for _, line := range s.Lines {
 				if version := line.Fields.First(metric.VersionLabels[:2]...); version != "" {
 					fields = append(fields, sighting{s.Service, version, line.Time, e})

@@ -24,35 +24,25 @@ type Result struct {
 	Directory *Directory
 }
 
-// Run runs the detectors that the request leaves on.
-func Run(o *observed.Observations, req diagnose.Request) Result {
-	d := NewDirectory(o)
-	r := Result{Directory: d, Graph: Graph{}, Coverage: coverages(o), Changes: Changes(o, d)}
+// Run weighs the findings of all signals together.
+func (j *Judge) Run() Result {
+	o, req, d := j.o, j.req, NewDirectory(j.o)
+	r := Result{Directory: d, Graph: Graph{}, Coverage: j.coverage}
+	distorted := map[*observed.Traces]bool{}
+	for _, t := range o.Traces {
+		if gap, found := j.resampled[t]; found {
+			r.Gaps, distorted[t] = append(r.Gaps, gap), true
+		}
+	}
+	j.refresh(d)
+	r.Changes, r.Routine = changes(o, d, j.logged), j.routine
 	if req.Uses(diagnose.CallGraph) {
 		r.Graph = graphOf(o, d, req.Topology)
 	}
 	if req.Uses(diagnose.MetricShifts) {
-		r.Findings, r.Routine = metricFindings(o.Frame, o.Metrics, d)
-		// Fewer replicas are no outage where fewer were asked for.
-		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
-			return f.Symptom == Down && f.During > 0 && slices.ContainsFunc(r.Changes, func(c Change) bool {
-				return c.Kind == Scaled && c.Entity.Name == f.Name && c.To == evidence.Number(math.Round(f.During))
-			})
-		})
-		discountUnrest(r.Findings, o.Frame, o.Metrics, d)
-		r.Findings = append(r.Findings, restartFindings(o.Frame[observed.During], r.Changes)...)
+		r.addMetrics(o.Frame, j.metrics, j.unrest)
 	}
-	// Spans that were sampled differently on the two sides cannot be set against log lines.
-	var spans observed.SpanCounts
-	distorted := map[*observed.Traces]bool{}
-	for _, t := range o.Traces {
-		if gap, found := resampling(o, t.SpanCounts); found && req.Uses(diagnose.CoverageChecks) {
-			r.Gaps, distorted[t] = append(r.Gaps, gap), true
-		} else if len(t.Calls) > len(spans.Calls) {
-			spans = t.SpanCounts
-		}
-	}
-	r.addLogs(o, spans, req)
+	r.addLogs(j.logs, len(o.Traces) == 0 && req.Uses(diagnose.CallGraph))
 	r.weighContext(o)
 	r.excuseLoad()
 
@@ -63,11 +53,11 @@ func Run(o *observed.Observations, req diagnose.Request) Result {
 		}
 	}
 	if req.Uses(diagnose.CoverageChecks) {
-		r.addGaps(o, len(hurt) > 0, distorted)
+		r.addGaps(o, j.vanished, len(hurt) > 0, distorted)
 	}
-	for _, t := range o.Traces {
+	for i, t := range o.Traces {
 		// Distorted traces can locate a fault that other signals show, but not show one.
-		r.Findings = append(r.Findings, slices.DeleteFunc(traceFindings(t, d, req), func(f Finding) bool { return distorted[t] && !hurt[f.Name] })...)
+		r.Findings = append(r.Findings, slices.DeleteFunc(slices.Concat(j.surges[i], j.traces[i]), func(f Finding) bool { return distorted[t] && !hurt[f.Name] })...)
 	}
 	for _, p := range o.Profiles {
 		if f := profileFinding(p); !isFaint(f) {
@@ -88,39 +78,32 @@ func Run(o *observed.Observations, req diagnose.Request) Result {
 	return r
 }
 
-func (r *Result) addLogs(o *observed.Observations, spans observed.SpanCounts, req diagnose.Request) {
-	alone := !slices.ContainsFunc(r.Coverage, func(c Coverage) bool { return c.Signal != telemetry.Logs && c.Comparable() })
-	var findings []Finding
-	for _, logs := range o.Logs {
-		if req.Uses(diagnose.ErrorLogs) {
-			findings = append(findings, logFindings(o.Frame, logs, r.Directory, alone)...)
-		}
-		if req.Uses(diagnose.SilentLogs) {
-			findings = append(findings, silenceFindings(logs, spans, r.Directory)...)
+func (r *Result) addMetrics(frame observed.Frame, findings []Finding, unrest func() []Finding) {
+	for _, f := range findings {
+		// Fewer replicas are no outage where fewer were asked for.
+		scaledIn := f.Symptom == Down && f.During > 0 && slices.ContainsFunc(r.Changes, func(c Change) bool {
+			return c.Kind == Scaled && c.Entity.Name == f.Name && c.To == evidence.Number(math.Round(f.During))
+		})
+		if !scaledIn {
+			r.Findings = append(r.Findings, withReasons(withParts(f, frame)))
 		}
 	}
-	preferFirstError(findings)
-	// An error that names another service is most likely about a call to it.
+	discountUnrest(r.Findings, unrest)
+	r.Findings = append(r.Findings, restartFindings(frame[observed.During], r.Changes)...)
+}
+
+// addLogs adds the findings and, with inferCalls, the calls that their errors tell of.
+func (r *Result) addLogs(findings []Finding, inferCalls bool) {
 	for _, f := range findings {
-		if callee := mentioned(f.Message, r.Directory); f.Symptom == ErrorLog && f.Trouble && callee != "" && len(o.Traces) == 0 && req.Uses(diagnose.CallGraph) {
+		if !inferCalls || f.Symptom != ErrorLog || !f.Trouble {
+			continue
+		}
+		// An error that names another service is most likely about a call to it.
+		if callee := mentioned(f.Message, r.Directory); callee != "" {
 			r.Graph.Add(f.Entity, r.Directory.Named(callee))
 		}
 	}
 	r.Findings = append(r.Findings, findings...)
-}
-
-func traceFindings(t *observed.Traces, d *Directory, req diagnose.Request) []Finding {
-	findings := spanSurgeFindings(t.SpanCounts, d)
-	if req.Uses(diagnose.SpanTiming) {
-		findings = append(findings, timingFindings(t.Unbiased, d, req.Uses(diagnose.Places))...)
-	}
-	if req.Uses(diagnose.SpanErrors) {
-		findings = append(findings, spanErrorFindings(t, d)...)
-	}
-	if req.Uses(diagnose.SkippedCalls) {
-		findings = append(findings, skipFindings(t, d)...)
-	}
-	return findings
 }
 
 // weighContext asks more of signs that nobody feels, where services report their
@@ -166,20 +149,18 @@ func (r *Result) excuseLoad() {
 }
 
 // addGaps finds the missing telemetry. hurt says whether metrics or logs show a fault.
-func (r *Result) addGaps(o *observed.Observations, hurt bool, distorted map[*observed.Traces]bool) {
+func (r *Result) addGaps(o *observed.Observations, vanished []Finding, hurt bool, distorted map[*observed.Traces]bool) {
 	for _, c := range r.Coverage {
 		if g, steady, found := c.Gap(o.Frame); found && steady {
 			r.Gaps = append(r.Gaps, g)
 		}
 	}
 	// A service that is down hurts its callers, and one whose telemetry is lost does not.
-	for _, series := range byDatasource(o.Metrics) {
-		for _, f := range vanished(o.Frame, series, r.Directory) {
-			if hurt {
-				r.Findings = append(r.Findings, f)
-			} else {
-				r.Gaps = append(r.Gaps, Gap{Signal: telemetry.Metrics, Text: f.Name + "'s metrics have stopped", Evidence: f.Evidence[0]})
-			}
+	for _, f := range vanished {
+		if hurt {
+			r.Findings = append(r.Findings, f)
+		} else {
+			r.Gaps = append(r.Gaps, Gap{Signal: telemetry.Metrics, Text: f.Name + "'s metrics have stopped", Evidence: f.Evidence[0]})
 		}
 	}
 	if g, found := thinning(o); found {

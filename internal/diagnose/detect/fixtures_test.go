@@ -138,7 +138,7 @@ func pick(side int, before, during float64) float64 { return [2]float64{before, 
 // troubles lists the findings of trouble, as "service: symptom".
 func troubles(o observed.Observations) (all []string) {
 	o.Frame = frame
-	for _, f := range Run(&o, diagnose.Request{}).Findings {
+	for _, f := range NewJudge(&o, diagnose.Request{}).Run().Findings {
 		if f.Trouble {
 			all = append(all, fmt.Sprintf("%s: %s", f.Name, f.Symptom))
 		}

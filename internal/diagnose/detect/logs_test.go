@@ -37,7 +37,7 @@ func TestTheFirstNewErrorOutweighsLouderOnesAfterIt(t *testing.T) {
 		line{"a", telemetry.LevelError, "broke", between(2, 3, 0, 1)}, line{"b", telemetry.LevelError, "gave up", between(4, 15, 0, 50)},
 		line{"a", telemetry.LevelInfo, "served", jump(100, 100)},
 	)}}
-	findings := Run(&o, diagnose.Request{}).Findings
+	findings := NewJudge(&o, diagnose.Request{}).Run().Findings
 	strength := func(name string) float64 {
 		return findings[slices.IndexFunc(findings, func(f Finding) bool { return f.Name == name })].Strength
 	}

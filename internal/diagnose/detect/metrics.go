@@ -293,5 +293,5 @@ func (j *metricJudge) attribute(f Finding, s scaled) Finding {
 		f.Onset = f.Onset.Add(-s.Delay())
 	}
 	f.Evidence = []*evidence.Evidence{charted(telemetry.Metrics, s.Meta, s.Quantity, s.Unit, f.Name, s.Points)}
-	return withReasons(withParts(f, j.frame, s), s)
+	return f
 }

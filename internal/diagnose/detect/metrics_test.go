@@ -65,7 +65,7 @@ func TestARestlessSystemMustOutdoItsCalmTime(t *testing.T) {
 func TestAServiceThatIsRarelyCalledDoesNotVanish(t *testing.T) {
 	for requests, gaps := range map[float64]int{2: 0, 500: 1} {
 		o := observed.Observations{Frame: frame, Metrics: append(fleet("latency", 5, jump(10, 10)), gauge("a", "latency", jump(10, -1)), gauge("a", "requests", jump(requests, -1)))}
-		if got := Run(&o, diagnose.Request{}).Gaps; len(got) != gaps {
+		if got := NewJudge(&o, diagnose.Request{}).Run().Gaps; len(got) != gaps {
 			t.Errorf("with %v requests a step, the gaps are %v", requests, got)
 		}
 	}
@@ -88,7 +88,7 @@ func TestAnySeriesGivesFiniteStrengths(t *testing.T) {
 		values := rapid.SliceOfN(rapid.SampledFrom([]float64{-1, 0, 1e-300, 0.5, 1, 100, 1e18}), 75, 75).Draw(t, "values")
 		name := rapid.SampledFrom([]string{"latency", "errors", "up", "kpi", "availability", "requests", "memory_free", "restarts"}).Draw(t, "name")
 		o := observed.Observations{Frame: frame, Metrics: []*observed.Series{gauge("a", name, func(minute int) float64 { return values[minute+60] })}}
-		for _, f := range Run(&o, diagnose.Request{}).Findings {
+		for _, f := range NewJudge(&o, diagnose.Request{}).Run().Findings {
 			if !(f.Strength > 0 && f.Strength <= 1) || math.IsNaN(f.Before+f.During) {
 				t.Errorf("found %+v", f)
 			}

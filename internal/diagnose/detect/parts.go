@@ -16,14 +16,15 @@ import (
 )
 
 // withParts adds the label values that explain a change, where the series' parts were read.
-func withParts(f Finding, frame observed.Frame, s scaled) Finding {
+func withParts(f Finding, frame observed.Frame) Finding {
+	s := f.Curve.Series
 	if len(s.Parts.Data) == 0 {
 		return f
 	}
 	cut, ok := attribution.Confine(partsOf(frame, s, f.Falls))
 	operation := cut.Labels.First(metric.OperationLabels...)
 	// Traffic that moves to a new pod or version is a rollout, not a surge.
-	if !ok || s.role == metric.Traffic && len(placeOf(cut.Labels)) > 0 && operation == "" {
+	if !ok || s.Role == metric.Traffic && len(placeOf(cut.Labels)) > 0 && operation == "" {
 		return f
 	}
 	f.Labels, f.Operation = cut.Labels, operation
@@ -51,7 +52,7 @@ func withParts(f Finding, frame observed.Frame, s scaled) Finding {
 
 // partsOf gives each series' mean in the baseline and its growth. A series that
 // is absent counts as zero, so one that appears or vanishes is a change.
-func partsOf(f observed.Frame, s scaled, falls bool) []attribution.Part {
+func partsOf(f observed.Frame, s *observed.Series, falls bool) []attribution.Part {
 	steps := f.Split(s.Points, s.Step)
 	var parts []attribution.Part
 	for _, series := range s.Parts.Data {
@@ -96,7 +97,8 @@ func Describe(labels telemetry.Labels) string {
 }
 
 // withReasons adds why Kubernetes says the containers ended.
-func withReasons(f Finding, s scaled) Finding {
+func withReasons(f Finding) Finding {
+	s := f.Curve.Series
 	if f.Message = commonest(s.Reasons.Data); f.Message != "" {
 		summary := fmt.Sprintf("%s: %.0f of its containers last ended as %s.", f.Name, s.Reasons.Data[f.Message], f.Message)
 		f.Evidence = append(f.Evidence, cite(telemetry.Metrics, s.Reasons.Meta, summary))

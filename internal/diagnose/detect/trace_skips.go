@@ -152,15 +152,16 @@ func spanSurgeFindings(counts observed.SpanCounts, d *Directory) []Finding {
 		return nil
 	}
 	var findings []Finding
+	seconds := counts.Seconds()
 	for _, op := range observed.SortedOperations(counts.Calls) {
-		share, perSecond := counts.Rate(counts.Calls[op], counts.All), counts.Rate(counts.Calls[op], counts.Seconds())
-		if share.Total[observed.Before].Events < minEvents || alarmingWords.MatchString(op.Name) {
+		share, perSecond := counts.Rate(counts.Calls[op], counts.All), counts.Rate(counts.Calls[op], seconds)
+		if share.Total[observed.Before].Events < minEvents {
 			continue
 		}
 		rise := riseOf(share, 0.001)
 		from, to := perSecond.Total[observed.Before].Rate(), perSecond.Total[observed.During].Rate()
 		size := min(rise.size, stats.Doublings(from, to, 0.001)) - 1
-		if graded := strength(rise.p*float64(d.Services()), size); graded > Faint {
+		if graded := strength(rise.p*float64(d.Services()), size); graded > Faint && !alarmingWords.MatchString(op.Name) {
 			findings = append(findings, Finding{
 				Entity: d.Named(op.Service), Symptom: Surge, Operation: op.Name, Quantity: "traced calls of " + op.Name, Unit: evidence.PerSecond,
 				Before: from, During: to, Strength: graded, Size: size, Onset: rise.onset, End: rise.end,

@@ -7,14 +7,14 @@ import (
 	"srelens/internal/telemetry"
 )
 
-// discountUnrest runs the same search on the baseline itself: its first third
-// against the rest, and its last. A system that shows trouble both times is
-// restless, and a change in the window must then outdo what its calm time shows.
-func discountUnrest(findings []Finding, f observed.Frame, series []*observed.Series, d *Directory) {
+// usualUnrest runs the same search on the baseline itself: its first third against
+// the rest, and its last. A system that shows trouble both times is restless, and
+// these findings are returned.
+func usualUnrest(f observed.Frame, series []*observed.Series, d *Directory) []Finding {
 	// With few series, one earlier blip would set the bar.
-	const many, margin, part = 100, 1.2, 0.6
-	if len(series) < many || !slices.ContainsFunc(findings, mayBeUnrest) {
-		return
+	const many = 100
+	if len(series) < many {
+		return nil
 	}
 	first := FirstData(series)
 	calm := f[observed.Before].Intersect(telemetry.Window{From: first, To: f[observed.Before].To})
@@ -27,12 +27,18 @@ func discountUnrest(findings []Finding, f observed.Frame, series []*observed.Ser
 	} {
 		found, _ := metricFindings(trial, series, d)
 		if found = slices.DeleteFunc(found, func(f Finding) bool { return !mayBeUnrest(f) }); len(found) == 0 {
-			return
+			return nil
 		}
 		usual = append(usual, found...)
 	}
+	return usual
+}
+
+// discountUnrest weakens the findings that do not outdo what the calm time shows.
+func discountUnrest(findings []Finding, usual func() []Finding) {
+	const margin, part = 1.2, 0.6
 	for i, f := range findings {
-		if mayBeUnrest(f) && slices.ContainsFunc(usual, func(u Finding) bool {
+		if mayBeUnrest(f) && slices.ContainsFunc(usual(), func(u Finding) bool {
 			return u.Symptom == f.Symptom && (f.Brief || !u.Brief) && margin*u.Size >= f.Size
 		}) {
 			findings[i].Trouble, findings[i].Strength = false, part*f.Strength

@@ -21,13 +21,7 @@ func (w *writer) addTrouble() {
 	if !w.Course.Ended.IsZero() {
 		w.out.Status, w.out.Ended = diagnose.Recovered, w.Course.Ended.In(zone)
 	}
-	findings := told(top, maxFindingsOfCause)
-	signs := headline(findings[:min(3, len(findings))])
-	if stated := top.Stated(); stated != nil {
-		signs = statedClause(stated)
-	} else if top.Shared {
-		signs = "the trouble of several services is confined to it"
-	}
+	signs := signsOf(top)
 	if len(w.Causes) == 0 {
 		w.out.Verdict, w.out.ToTellApart = diagnose.CauseUnclear, w.toTellApart()
 		w.out.Summary = fmt.Sprintf("Something is wrong, but its origin is not clear. The first suspect is %s%s: %s.", w.title(top), w.since(top), signs)
@@ -38,6 +32,23 @@ func (w *writer) addTrouble() {
 	for _, other := range w.Causes[1:] {
 		w.out.Summary += fmt.Sprintf(" There is a fault of its own in %s too.", w.title(other))
 	}
+}
+
+func signsOf(s *rank.Suspect) string {
+	if stated := s.Stated(); stated != nil {
+		return statedClause(stated)
+	}
+	if s.Shared {
+		return "the trouble of several services is confined to it"
+	}
+	findings := told(s, maxFindingsOfCause)
+	return headline(findings[:min(3, len(findings))])
+}
+
+// FirstFinding words the trouble of a diagnosis that is not finished. It blames nobody.
+func FirstFinding(in Input) string {
+	top := in.Suspects[0]
+	return fmt.Sprintf("So far there is trouble in %s: %s. Looking for where it began.", newWriter(in).title(top), signsOf(top))
 }
 
 // since says so where the trouble is older than the window.

@@ -1,6 +1,8 @@
 package observed
 
 import (
+	"slices"
+	"sort"
 	"time"
 
 	"srelens/internal/telemetry"
@@ -40,16 +42,21 @@ func (f Frame) Step(points int) time.Duration {
 }
 
 // Split sorts points, each standing for the step that ends at it, into the sides.
+// The points must be in time order, and the sides share their memory.
 func (f Frame) Split(points []telemetry.Point, step time.Duration) (pair [2][]telemetry.Point) {
-	for _, p := range points {
-		start, middle := p.Time.Add(-step), p.Time.Add(-step/2)
-		switch {
-		case f[During].Contains(middle):
-			pair[During] = append(pair[During], p)
-		case f[Before].Contains(middle) && (!p.Time.After(f[During].From) || !start.Before(f[During].To)):
-			pair[Before] = append(pair[Before], p)
-		}
+	from := func(t time.Time) int {
+		return sort.Search(len(points), func(i int) bool { return !points[i].Time.Before(t) })
 	}
+	// A step belongs where its middle lies, but none of the baseline's may reach into the window.
+	first, end := from(f[Before].From.Add(step/2)), from(f[Before].To.Add(step/2))
+	if f[Before].From.Before(f[During].From) {
+		end = min(end, from(f[During].From.Add(1)))
+	} else {
+		first = max(first, from(f[During].To.Add(step)))
+	}
+	pair[Before] = slices.Clip(points[first:max(first, end)])
+	first, end = from(f[During].From.Add(step/2)), from(f[During].To.Add(step/2))
+	pair[During] = slices.Clip(points[first:max(first, end)])
 	return pair
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"srelens/internal/diagnose"
 	"srelens/internal/diagnose/detect"
+	"srelens/internal/diagnose/explain"
 	"srelens/internal/diagnose/observed"
 	"srelens/internal/diagnose/rank"
 	"srelens/internal/telemetry"
@@ -21,6 +22,7 @@ func (r *run) glance(ctx context.Context, w telemetry.Window) *look {
 	}
 	r.Progress("Reading logs and traces")
 	l.observations = r.collector.Read(ctx, observed.Frame{baseline, w})
+	l.judge = detect.NewJudge(l.observations, r.Request)
 	r.judge(l)
 	r.checkEarlierDays(ctx, l)
 	return l
@@ -53,15 +55,19 @@ const (
 	closerReserve = maxBreakdowns + 2*5 + 14
 )
 
-// closer draws traces, and goes back for more around the leading suspects.
-func (r *run) closer(ctx context.Context, l *look) {
+// closer draws traces, and goes back for more around the leading suspects. It
+// keeps so many requests for another window.
+func (r *run) closer(ctx context.Context, l *look, kept int) {
 	const closely = 3
 	o := l.observations
+	if l.ranking.Trouble && r.FirstFinding != nil {
+		r.FirstFinding(explain.FirstFinding(explain.Input{Request: r.Request, Observations: o, Result: l.result, Ranking: l.ranking}))
+	}
 	r.Progress("Looking closer at the first suspects")
 	if len(o.Traces) > 0 {
 		drawing, cancel := part(ctx, 0.7)
 		defer cancel()
-		r.collector.DrawTraces(drawing, o, min(closerReserve, r.MaxRequests/8))
+		r.collector.DrawTraces(drawing, o, max(kept, min(closerReserve, r.MaxRequests/8)))
 		// A whole trace is the dearest thing to ask of a backend, so a clear case gets no more.
 		if r.judge(l); !beyondDoubt(l.ranking) {
 			r.collector.WidenTraces(drawing)

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"srelens/internal/source/folder"
 	"srelens/internal/telemetry"
@@ -108,6 +109,30 @@ func logged(t testing.TB, all ...chatter) telemetry.Catalog {
 		}
 	}
 	if err := builder.Logs(data); err != nil {
+		t.Fatal(err)
+	}
+	return builder.Build().Catalog()
+}
+
+// traced holds a trace for each tick of w, in which shop calls cart, which takes so many milliseconds.
+func traced(t testing.TB, w telemetry.Window, every time.Duration, millis func(time.Time) float64) telemetry.Catalog {
+	data, builder, noise := ptrace.NewTraces(), folder.NewBuilder(folder.Options{}), rand.New(rand.NewPCG(5, 6))
+	for i, service := range []string{"shop", "cart"} {
+		resource := data.ResourceSpans().AppendEmpty()
+		resource.Resource().Attributes().PutStr("service.name", service)
+		spans := resource.ScopeSpans().AppendEmpty().Spans()
+		for at := w.From; at.Before(w.To); at = at.Add(every) {
+			span, start := spans.AppendEmpty(), at.Add(time.Duration(i)*time.Millisecond)
+			span.SetTraceID(pcommon.TraceID([]byte(at.UTC().Format("2006-01-02T15:04"))))
+			span.SetSpanID(pcommon.SpanID{byte(i + 1)})
+			span.SetParentSpanID(pcommon.SpanID{byte(i)})
+			span.SetName("GET /" + service)
+			span.SetKind(ptrace.SpanKindServer)
+			span.SetStartTimestamp(pcommon.NewTimestampFromTime(start))
+			span.SetEndTimestamp(pcommon.NewTimestampFromTime(start.Add(time.Duration((millis(at) + 4*float64(1-i) + noise.Float64()) * 1e6))))
+		}
+	}
+	if err := builder.Traces(data); err != nil {
 		t.Fatal(err)
 	}
 	return builder.Build().Catalog()

@@ -84,3 +84,12 @@ func TestErrorsThatPauseHaveNotRecovered(t *testing.T) {
 		t.Errorf("the status is %q: %s", report.Status, report.Summary)
 	}
 }
+
+func TestAWindowOfADayHasItsTracesRead(t *testing.T) {
+	day := telemetry.Window{From: incident.To}.Before(24 * time.Hour)
+	week, req := day.Before(3*24*time.Hour).Union(day), diagnose.Request{Window: day, Now: day.To}
+	wantCause(t, run(t, traced(t, week, time.Minute, since(day.From, 20, 400)), req), "cart", diagnose.FaultSlow)
+	if report := run(t, traced(t, week, time.Minute, steady(20)), req); report.Verdict != diagnose.NoAnomaly {
+		t.Errorf("a calm day gave %s: %s %v", report.Verdict, report.Summary, report.NotChecked)
+	}
+}

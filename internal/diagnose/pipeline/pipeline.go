@@ -28,6 +28,7 @@ type run struct {
 // look is one window, as far as it has been examined.
 type look struct {
 	observations *observed.Observations
+	judge        *detect.Judge
 	result       detect.Result
 	ranking      rank.Ranking
 	notes        []string
@@ -47,12 +48,20 @@ func Run(ctx context.Context, sources telemetry.Catalog, req diagnose.Request) (
 	reading, cancel := part(ctx, 0.88)
 	defer cancel()
 	reading, r := start(reading, sources, req)
+	if req.Admit != nil {
+		release, err := req.Admit(ctx, r.collector.ExpectedSeries())
+		if err != nil {
+			return diagnose.Report{}, err
+		}
+		defer release()
+	}
 	reread := r.collector.Reread(reading)
 
 	var l *look
 	var others []telemetry.Window
 	if req.Window.IsZero() {
 		l, others = r.search(reading, req.Search)
+		r.closer(reading, l, 0)
 	} else {
 		l, others = r.typed(reading)
 	}
@@ -95,7 +104,7 @@ func part(ctx context.Context, share float64) (context.Context, context.CancelFu
 }
 
 func (r *run) judge(l *look) {
-	l.result = detect.Run(l.observations, r.Request)
+	l.result = l.judge.Run()
 	if !r.Uses(diagnose.Rollouts) {
 		l.result.Changes = nil
 	}

@@ -90,17 +90,22 @@ func (r *run) typed(ctx context.Context) (*look, []telemetry.Window) {
 	blind := !slices.ContainsFunc(l.result.Coverage, detect.Coverage.Enough) &&
 		slices.ContainsFunc(l.result.Coverage, func(c detect.Coverage) bool { return len(c.Steps[observed.During]) > 0 })
 	if r.Baseline.IsZero() && !l.ranking.Trouble && (blind || r.Window.Duration() > 2*fineRange) {
-		if inner, others := r.search(ctx, r.Window); inner.ranking.Trouble {
+		inner, others := r.search(ctx, r.Window)
+		// Whole traces may show trouble in that stretch, or only across the window.
+		kept := r.budget.Left() / 2
+		if inner.ranking.Trouble {
+			kept = 0
+		}
+		if r.closer(ctx, inner, kept); inner.ranking.Trouble {
 			inner.notes[0] = fmt.Sprintf("This is the stretch with trouble within %s.", r.Window.In(r.Zone))
 			return inner, others
 		}
-		return l, nil
 	}
-	r.closer(ctx, l)
+	r.closer(ctx, l, 0)
 	return l, nil
 }
 
-// search looks for trouble in a range, and examines it as if its window had been
+// search looks for trouble in a range, and glances at it as if its window had been
 // typed. It prefers what is happening now, and lists the other episodes.
 func (r *run) search(ctx context.Context, within telemetry.Window) (*look, []telemetry.Window) {
 	const maxTries = 3
@@ -140,7 +145,6 @@ func (r *run) search(ctx context.Context, within telemetry.Window) (*look, []tel
 	if l == nil {
 		l = lookAtEnd()
 	}
-	r.closer(ctx, l)
 	return l, apartFrom(l.observations.Frame[observed.During], episodes)
 }
 

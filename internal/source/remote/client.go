@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -104,12 +105,19 @@ func (c *Client) Decode(ctx context.Context, r Request, out any) error {
 // Do sends the request and returns the body of a successful answer. Any other
 // answer is an error that wraps a *StatusError. Each attempt is paid with
 // telemetry.Spend, and only a 429 with a short wait is tried again.
+// The body may be shared with other callers, so none may change it.
 func (c *Client) Do(ctx context.Context, r Request) ([]byte, error) {
-	body, err := c.attempt(ctx, r)
-	if Status(err) == http.StatusTooManyRequests && telemetry.KindOf(err) == telemetry.Unavailable && c.gate.opensSoon() {
-		return c.attempt(ctx, r)
+	key, err := json.Marshal(r)
+	if err != nil {
+		return nil, &telemetry.Error{Kind: telemetry.Invalid, Err: err}
 	}
-	return body, err
+	return telemetry.Share(ctx, fmt.Sprintf("%p %s", c, key), func() ([]byte, error) {
+		body, err := c.attempt(ctx, r)
+		if Status(err) == http.StatusTooManyRequests && telemetry.KindOf(err) == telemetry.Unavailable && c.gate.opensSoon() {
+			return c.attempt(ctx, r)
+		}
+		return body, err
+	})
 }
 
 func (c *Client) attempt(ctx context.Context, r Request) ([]byte, error) {

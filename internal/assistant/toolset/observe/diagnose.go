@@ -20,6 +20,10 @@ import (
 // liveSearch is how far back a diagnosis without a window looks on a live stack.
 const liveSearch = 3 * time.Hour
 
+// liveTick rounds the present, so that people who ask at about the same moment
+// send the same queries, and share their answers. Telemetry takes longer to arrive.
+const liveTick = 5 * time.Second
+
 // How much of a report a model reads. People get all of it.
 const (
 	suspectsTold = 3
@@ -30,14 +34,17 @@ const (
 // service as they were typed, chooses where to search, and links the evidence.
 func Diagnose(ctx context.Context, o Options, req diagnose.Request) (diagnose.Report, error) {
 	if o.Diagnoses != nil {
-		if err := o.Diagnoses.Acquire(ctx, 1); err != nil {
-			return diagnose.Report{}, fmt.Errorf("other diagnoses were still running: %w", err)
-		}
-		defer o.Diagnoses.Release(1)
+		var leave func()
+		ctx, leave = o.Diagnoses.Join(ctx)
+		defer leave()
+		req.Admit = o.Diagnoses.Admit(!o.Coverage.IsZero())
 	}
 	req.Zone, req.Now, req.Metrics, req.Topology = o.zone(), o.Now(), o.Metrics, o.Topology
+	if rounded := req.Now.Truncate(liveTick); o.Coverage.IsZero() && !req.Window.To.After(rounded) {
+		req.Now = rounded
+	}
 	if req.Search = cmp.Or(req.Search, o.Coverage); req.Search.IsZero() {
-		req.Search = telemetry.Window{From: o.Now()}.Before(liveSearch)
+		req.Search = telemetry.Window{From: req.Now}.Before(liveSearch)
 	}
 	notes, err := o.resolve(ctx, &req)
 	if err != nil {

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
-	"golang.org/x/sync/semaphore"
 
 	"srelens/internal/analysis/metric"
 	"srelens/internal/assistant/tool"
 	"srelens/internal/diagnose"
+	"srelens/internal/diagnose/pipeline"
 	"srelens/internal/evidence"
 	"srelens/internal/telemetry"
 	"srelens/internal/telemetry/when"
@@ -39,8 +39,8 @@ type Options struct {
 	Runbooks func(context.Context, *diagnose.Report)
 	// Link, if set, returns the address that opens a piece of evidence in Grafana.
 	Link func(evidence.Evidence) string
-	// Diagnoses, if set, makes the diagnoses of all runs that share it take turns.
-	Diagnoses *semaphore.Weighted
+	// Diagnoses, if set, is shared with the diagnoses of other runs.
+	Diagnoses *pipeline.Queue
 	// Metrics says what each metric means.
 	Metrics metric.Table
 	// Topology lists whom each service calls, beside what the telemetry shows.
