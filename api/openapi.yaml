@@ -550,10 +550,11 @@ components:
         run: always first; has `run`.
         text: `text` adds to the provisional answer. discard: drop the provisional answer so far.
         tool_started, tool_finished: have `tool`; match them by its id.
+        progress: `text` is what a running diagnosis has found so far; its result replaces that.
         done: always last; `result` has the checked answer, which replaces the provisional one; `text` is the turn's `unchecked`.
       properties:
         investigation_id: {type: string, description: "On done: the investigation that the turn's diagnosis belongs to."}
-        type: {enum: [run, text, discard, tool_started, tool_finished, done]}
+        type: {enum: [run, text, discard, tool_started, progress, tool_finished, done]}
         run:
           type: object
           required: [id, kind, question, started_at]

@@ -9,8 +9,13 @@ import (
 	"srelens/internal/evidence"
 )
 
-// Started is the type of a run's first event. The others are the agent's.
-const Started agent.EventType = "run"
+// The types of event, beside the agent's.
+const (
+	// Started is always first.
+	Started agent.EventType = "run"
+	// Progress says what a tool that is still running has found so far.
+	Progress agent.EventType = "progress"
+)
 
 // Event is one step of a run, as a client sees it.
 type Event struct {

@@ -52,7 +52,9 @@ type run struct {
 // execute does the work, and sees its result into the store.
 func (r *run) execute(ctx context.Context, do work) {
 	stopKeeping := r.keep(ctx)
-	result := r.attempt(ctx, do)
+	result := r.attempt(tool.WithProgress(ctx, func(text string) {
+		_ = r.log.add(Event{Type: Progress, Text: r.caller.mask(text)}) // any string can be encoded
+	}), do)
 	stopKeeping()
 	if errors.Is(context.Cause(ctx), ErrPaused) {
 		result.Notes = append(result.Notes, "An administrator paused SRELens.")

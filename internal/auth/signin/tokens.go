@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"srelens/internal/auth"
 	"srelens/internal/store"
@@ -38,7 +39,7 @@ var (
 
 var (
 	tokensKey  = store.Key(Org, "tokens")
-	tokenName  = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]{0,59}$`)
+	tokenName  = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]*$`)
 	tokenRoles = []string{string(auth.Viewer), string(auth.Editor), string(auth.Admin), string(Alerts), string(Metrics)}
 )
 
@@ -70,7 +71,7 @@ func (k *Keeper) Issue(ctx context.Context, by auth.Principal, name, role string
 	all, err := k.Tokens(ctx)
 	switch name = strings.TrimSpace(name); {
 	case err != nil:
-	case !tokenName.MatchString(name):
+	case !tokenName.MatchString(name) || utf8.RuneCountInString(name) > 60:
 		err = fmt.Errorf("%w: its name needs 1 to 60 letters, digits, spaces, dots, - or _", ErrInvalid)
 	case !slices.Contains(tokenRoles, role):
 		err = fmt.Errorf("%w: its role is one of %s", ErrInvalid, strings.Join(tokenRoles, ", "))

@@ -36,7 +36,7 @@ func (r *metricReader) screen(ctx context.Context, queries []observed.Query, f o
 			r.failed(telemetry.Metrics, err)
 			return nil
 		}
-		exprs[i] = fmt.Sprintf("topk(%d, abs(ln((abs(%s) + 1e-9) / (abs(%s) + 1e-9)))) > %.2f", owners, now, then, math.Log(leastRatio))
+		exprs[i] = fmt.Sprintf("topk(%d, abs(ln(abs(((%s) + 1e-9) / ((%s) + 1e-9))))) > %.2f", owners, now, then, math.Log(leastRatio))
 		if r.priority(q) == golden && q.Reading != observed.Mean { // a series of errors does not exist until its first event
 			exprs[i] += fmt.Sprintf(" or topk(%d, (%s) > 0 unless (%s)) * 0 + 20", owners, now, then)
 		}

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -159,6 +160,7 @@ func BenchmarkAMillionSeries(b *testing.B) {
 		large.metrics = append(large.metrics, fmt.Sprint("kpi_", i))
 	}
 	sources := large.catalog(b)
+	runtime.GC() // of what building the folder left
 	for b.Loop() {
 		report, err := pipeline.Run(b.Context(), sources, diagnose.Request{Window: incident})
 		if err != nil || report.Suspects[0].Service != "svc3" {

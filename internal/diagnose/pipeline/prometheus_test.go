@@ -66,7 +66,7 @@ func TestMetricsAreScreenedInARealPrometheus(t *testing.T) {
 }
 
 func BenchmarkARealPrometheus(b *testing.B) {
-	for _, size := range [][2]int{{10, 882}, {200, 300}} {
+	for _, size := range [][2]int{{10, 882}, {200, 300}, {500, 1999}} {
 		b.Run(fmt.Sprintf("%d services, %d names", size[0], size[1]), func(b *testing.B) {
 			sources, req := wide(b, size[0], size[1])
 			for b.Loop() {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"srelens/internal/assistant/chat"
 	"srelens/internal/store"
@@ -45,7 +46,7 @@ func (s Shelf) List(ctx context.Context) ([]Written, error) {
 	return all, err
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]{0,79}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]*$`)
 
 // Save stores a runbook. It fails with chat.ErrChanged if a previous text is given and another is stored.
 func (s Shelf) Save(ctx context.Context, name, text, login string, previous *string) error {
@@ -56,7 +57,7 @@ func (s Shelf) Save(ctx context.Context, name, text, login string, previous *str
 	}
 	book, err := Parse(name, []byte(text))
 	switch {
-	case !validName.MatchString(name):
+	case !validName.MatchString(name) || utf8.RuneCountInString(name) > 80:
 		return fmt.Errorf("%w: a runbook's name has 1 to 80 letters, digits, spaces, dots, - or _", chat.ErrInvalid)
 	case err != nil:
 		return fmt.Errorf("%w: the runbook cannot be saved: %w", chat.ErrInvalid, err)

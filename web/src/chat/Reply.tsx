@@ -53,6 +53,7 @@ export function Reply({ session, turn, last }: TurnProps) {
   return (
     <>
       <Steps steps={steps} running={!result} />
+      {!result && !report && turn.progress && <p role="status">{turn.progress}</p>}
       {result && (
         <StopNotice
           reason={result.stop_reason}

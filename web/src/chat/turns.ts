@@ -3,6 +3,8 @@ import type { Evidence, RunEvent, Turn } from '../api/types';
 export interface LiveTurn extends Turn {
   /** The answer so far. The checked one in `result` replaces it. */
   draft?: string;
+  /** What a running diagnosis has found so far. */
+  progress?: string;
   /** It is not in this conversation's stored form, so its evidence may be numbered apart. */
   unsaved?: boolean;
   /** It was asked while storage was down, and is now a conversation of its own, under its id. */
@@ -22,6 +24,8 @@ export function advance(turn: LiveTurn, event: RunEvent): LiveTurn {
       return { ...turn, draft: (turn.draft ?? '') + (event.text ?? '') };
     case 'discard':
       return { ...turn, draft: '' };
+    case 'progress':
+      return { ...turn, progress: event.text };
     case 'tool_started':
     case 'tool_finished': {
       if (!tool) return turn;

@@ -108,7 +108,10 @@ func runDiagnose(ctx context.Context, c *call, in diagnoseArgs) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
-	report, err := Diagnose(ctx, c.Options, diagnose.Request{Window: w, Baseline: cmp.Or(baseline, c.Baseline), Figures: c.Figures, Service: in.Service, Scope: in.Scope.scope()})
+	report, err := Diagnose(ctx, c.Options, diagnose.Request{
+		Window: w, Baseline: cmp.Or(baseline, c.Baseline), Figures: c.Figures, Service: in.Service, Scope: in.Scope.scope(),
+		FirstFinding: func(text string) { tool.Progress(ctx, text) },
+	})
 	if err != nil {
 		return tool.Result{}, err
 	}

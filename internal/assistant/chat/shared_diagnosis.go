@@ -1,0 +1,75 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	"srelens/internal/assistant/agent"
+	"srelens/internal/assistant/tool"
+)
+
+// firstFinding passes a shared diagnosis's progress to all who wait for it.
+type firstFinding struct {
+	once  sync.Once
+	text  string
+	found chan struct{}
+}
+
+func (f *firstFinding) tell(text string) {
+	f.once.Do(func() {
+		f.text = text
+		close(f.found)
+	})
+}
+
+// sharingDiagnoses returns the agent's tools, with a diagnose that joins an
+// identical one under way on this replica for a user with the same rights.
+func (r *run) sharingDiagnoses(a agent.Agent) []tool.Tool {
+	tools := slices.Clone(a.Tools.Tools)
+	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == diagnoseTool })
+	if i < 0 || len(r.setting.Figures) > 0 {
+		return tools
+	}
+	own, c := tools[i].Run, r.caller
+	who := "rights " + c.Rights
+	if c.Rights == "" {
+		who = "user " + c.User
+	}
+	tools[i].Run = func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
+		key := fmt.Sprintf("%d %q %q %q %q %q %q %s", c.Org, who, r.setting.Zone, map[string]string(r.setting.Scope), r.setting.Baseline, r.setting.Alert, r.setting.RunbookURL, args)
+		held, _ := r.svc.findings.LoadOrStore(key, &firstFinding{found: make(chan struct{})})
+		defer r.svc.findings.CompareAndDelete(key, held)
+		first := held.(*firstFinding)
+		var led bool
+		shared := r.svc.diagnoses.DoChan(key, func() (result any, err error) {
+			led = true
+			defer func() {
+				if p := recover(); p != nil { // singleflight would end the process
+					result, err = tool.Result{}, fmt.Errorf("diagnose failed: %v", p)
+				}
+			}()
+			// The first to ask may cancel while others still wait.
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(a.Guards.Timeout, tool.DefaultTimeout))
+			defer cancel()
+			return own(tool.WithProgress(ctx, first.tell), args)
+		})
+		for found := first.found; ; found = nil {
+			select {
+			case <-found:
+				tool.Progress(ctx, first.text)
+			case <-ctx.Done():
+				return tool.Result{}, ctx.Err()
+			case out := <-shared:
+				if !led && (out.Err != nil || len(out.Val.(tool.Result).Evidence) == 0) {
+					return own(ctx, args) // only its own call tells the run what such a result drew on
+				}
+				return out.Val.(tool.Result), out.Err
+			}
+		}
+	}
+	return tools
+}
