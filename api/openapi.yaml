@@ -246,16 +246,37 @@ paths:
   /investigations/{id}/continue:
     parameters: [$ref: "#/components/parameters/ID"]
     post:
-      summary: Copy its turns into a new conversation of the caller's.
+      summary: Copy its turns into a new conversation of the caller's. Diagnoses of the same incident that are made there are added to it.
       responses:
         "200": {description: The new conversation., content: {application/json: {schema: {type: object, required: [conversation_id], properties: {conversation_id: {type: string}}}}}}
         default: {$ref: "#/components/responses/Error"}
   /investigations/{id}/check:
     parameters: [$ref: "#/components/parameters/ID"]
     post:
-      summary: For one that an alert started, queue a check for now, or another try if it failed. Once a minute.
+      summary: Repeat its leading diagnosis for now, or try again if an alert's diagnosis failed.
       responses:
-        "202": {description: Queued.}
+        "202": {description: "While an alert fires, or after a failure: queued, to run as the alert's account. Once a minute."}
+        "204": {description: "Otherwise: done, under the caller's rights and quota. The check is its last turn."}
+        "429": {$ref: "#/components/responses/Limited"}
+        default: {$ref: "#/components/responses/Error"}
+  /investigations/{id}/annotation:
+    parameters: [$ref: "#/components/parameters/ID"]
+    post:
+      summary: Propose to mark the incident on a dashboard, without a model. Nothing is written or stored.
+      requestBody: {content: {application/json: {schema: {type: object, properties: {dashboard: {type: string, description: "The uid of one that the caller may edit. Without it, the annotation is for the whole org."}}}}}}
+      responses:
+        "200":
+          description: The proposal. It is applied if the dashboard has this very annotation.
+          content: {application/json: {schema: {type: object, required: [proposal, state], properties: {proposal: {$ref: "#/components/schemas/Proposal"}, state: {enum: [pending, applied]}}}}}
+        "429": {$ref: "#/components/responses/Limited"}
+        default: {$ref: "#/components/responses/Error"}
+  /dashboards:
+    get:
+      summary: Up to 5,000 dashboards that the caller may edit, to make a proposal for.
+      responses:
+        "200":
+          description: The dashboards.
+          content: {application/json: {schema: {type: object, required: [items], properties: {items: {type: array, items: {type: object, required: [uid, title], properties: {uid: {type: string}, title: {type: string}}}}}}}}
         "429": {$ref: "#/components/responses/Limited"}
         default: {$ref: "#/components/responses/Error"}
   /investigations/{id}/export:
@@ -719,12 +740,15 @@ components:
       required: [id, began, summary]
       properties: {id: {type: string}, began: {$ref: "#/components/schemas/Time"}, summary: {type: string}, resolution: {type: string}, marked: {enum: [right, wrong]}, correction: {type: string}}
     Verdict: {enum: [cause_found, cause_unclear, no_anomaly, insufficient_data], description: The first two mean that something is wrong.}
+    FaultKind:
+      enum: [down, restart_loop, bad_release, errors, slow, cpu, memory, disk, network, connection_pool, lock, traffic_surge, credentials, wrong_address, unknown,
+        quota, missing_reference, image_pull, unschedulable, volume, probe, port_conflict, scaled_to_zero, service_routing, node, control_plane]
     Fault:
       type: object
       description: What broke. With trouble, the first suspect and every cause have one.
       required: [kind, summary, next_step, evidence]
       properties:
-        kind: {enum: [down, restart_loop, bad_release, errors, slow, cpu, memory, disk, network, connection_pool, lock, traffic_surge, credentials, wrong_address, unknown]}
+        kind: {$ref: "#/components/schemas/FaultKind"}
         summary: {type: string}
         next_step: {type: string}
         evidence: {$ref: "#/components/schemas/Strings"}
@@ -734,7 +758,7 @@ components:
       type: object
       required: [action, title, changes, write]
       properties:
-        action: {enum: [create, update, delete]}
+        action: {enum: [create, update, delete, annotate]}
         uid: {type: string}
         title: {type: string, description: The dashboard's title.}
         folder: {type: string}
@@ -820,6 +844,7 @@ components:
             cause: {type: object, description: The first suspect., required: [service], properties: {service: {type: string}, scope: {$ref: "#/components/schemas/Scope"}, kind: {type: string}, signs: {type: string}}}
             began: {$ref: "#/components/schemas/Time"}
             ended: {$ref: "#/components/schemas/Time"}
+            ended_by: {$ref: "#/components/schemas/Time", description: "When a check or its last alert showed that it was over."}
             failure: {type: string, description: Why the latest attempt gave no diagnosis.}
             feedback: {$ref: "#/components/schemas/Feedback"}
             resolution: {type: object, required: [text, by, time], properties: {text: {type: string}, by: {type: string}, time: {$ref: "#/components/schemas/Time"}}}
@@ -860,7 +885,7 @@ components:
                   untracked: {type: boolean, description: "Stored by release 0.1, so its end is not known."}
             diagnoses:
               type: array
-              items: {type: object, required: [turn, time, verdict, summary], properties: {turn: {type: string}, time: {$ref: "#/components/schemas/Time"}, verdict: {$ref: "#/components/schemas/Verdict"}, summary: {type: string}, feedback: {$ref: "#/components/schemas/Feedback"}}}
+              items: {type: object, required: [turn, time, verdict, summary], properties: {turn: {type: string}, time: {$ref: "#/components/schemas/Time"}, verdict: {$ref: "#/components/schemas/Verdict"}, summary: {type: string}, feedback: {$ref: "#/components/schemas/Feedback"}, other_incident: {type: boolean, description: A check that found trouble which began after this incident.}}}
             deliveries:
               type: array
               items: {type: object, required: [message, receiver, event, time], properties: {message: {type: string}, receiver: {type: string}, event: {type: string}, time: {$ref: "#/components/schemas/Time"}, error: {type: string}}}

@@ -59,15 +59,18 @@ func (c *Content) AlertRules(ctx context.Context) (rules []AlertRule, _ error) {
 
 // Annotation is a note on the timeline, or an alert's change of state.
 type Annotation struct {
-	Time         int64 // Unix milliseconds
-	Text         string
-	Tags         []string
-	DashboardID  int64 // zero for a note of the whole organization
-	DashboardUID string
-	PanelID      int
+	Time, TimeEnd int64 // Unix milliseconds
+	Text          string
+	Tags          []string
+	DashboardID   int64 // zero for a note of the whole organization
+	DashboardUID  string
+	PanelID       int
 
 	NewState, PrevState string
 }
+
+// OwnAnnotationTag marks the annotations that SRELens proposes.
+const OwnAnnotationTag = "srelens"
 
 // MaxAnnotations is the most that one request returns, the newest first.
 const MaxAnnotations = 1000

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"regexp"
 	"strconv"
 
 	"srelens/internal/source/remote"
@@ -31,6 +32,11 @@ func NewContent(c *Client) *Content {
 		return s, err
 	})}
 }
+
+var uidPattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
+
+// IsUID reports whether text can be a dashboard's uid.
+func IsUID(text string) bool { return uidPattern.MatchString(text) }
 
 // Listed is a dashboard or a folder, as a search names it.
 type Listed struct {

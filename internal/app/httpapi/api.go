@@ -16,6 +16,7 @@ import (
 	"srelens/internal/auth"
 	"srelens/internal/config"
 	"srelens/internal/incident/alert"
+	"srelens/internal/incident/investigation"
 	"srelens/internal/telemetry"
 )
 
@@ -35,6 +36,10 @@ type App interface {
 	StartingPoints(ctx context.Context, user auth.Principal, zone *time.Location, scope telemetry.Scope) (any, error)
 	// AcceptAlerts queues the alerts in a webhook's body, if the user is an account that may send them.
 	AcceptAlerts(ctx context.Context, user auth.Principal, body io.Reader) (alert.Tally, error)
+	// Editable lists the dashboards that the user may change.
+	Editable(ctx context.Context, user auth.Principal) ([]Dashboard, error)
+	// ProposeAnnotation proposes to mark an incident on a dashboard or, for "", for the whole org.
+	ProposeAnnotation(ctx context.Context, user auth.Principal, m investigation.Mark, dashboard string) (Proposed, error)
 
 	Teams(ctx context.Context) ([]auth.Team, error)
 	SystemPrompt(ctx context.Context, user auth.Principal) ([]string, error)
@@ -112,6 +117,8 @@ var routes = []route{
 	{"PUT", "/investigations/{id}/feedback", anyUser, rateInvestigation},
 	{"POST", "/investigations/{id}/continue", anyUser, continueInvestigation},
 	{"POST", "/investigations/{id}/check", anyUser, checkInvestigation},
+	{"POST", "/investigations/{id}/annotation", anyUser, proposeAnnotation},
+	{"GET", "/dashboards", anyUser, listDashboards},
 
 	{"GET", "/runbooks", anyUser, listRunbooks},
 	{"PUT", "/runbooks/{name}", anyUser, saveRunbook},

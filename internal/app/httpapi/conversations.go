@@ -37,16 +37,7 @@ func deleteConversation(c *call) error { return c.done(c.chat.Delete(c.ctx, c.re
 
 func exportConversation(c *call) error {
 	conversation, err := c.chat.Get(c.ctx, c.reader, c.path("id"))
-	// The first investigation that can still be read has the alerts and the fix.
-	for _, t := range conversation.Turns {
-		if t.InvestigationID == "" {
-			continue
-		}
-		if r, err := c.investigations().Get(c.ctx, t.InvestigationID); err == nil {
-			conversation.Outcome = r.Outcome()
-			break
-		}
-	}
+	conversation.Outcome = c.investigations().OutcomeOf(c.ctx, conversation.Turns)
 	return c.export(conversation, err)
 }
 

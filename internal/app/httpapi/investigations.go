@@ -107,5 +107,12 @@ func checkInvestigation(c *call) error {
 	if err == nil {
 		c.begin(http.StatusAccepted)
 	}
-	return err
+	if !errors.Is(err, alert.ErrNotFollowed) {
+		return err
+	}
+	asker, err := c.asker()
+	if err != nil {
+		return err
+	}
+	return c.done(asAnswer(investigation.For(c.chat, asker).Check(c.ctx, c.path("id"))))
 }

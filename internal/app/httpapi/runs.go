@@ -56,13 +56,18 @@ func investigate(c *call) error {
 		return err
 	}
 	report, err := turn.Report()
-	if err != nil && refusalOf(err).Code == Internal {
-		return Refuse(Unavailable, "%v", err) // the turn's own answer
-	}
 	return c.reply(struct {
 		diagnose.Report
 		ConversationID string `json:"conversation_id,omitempty"`
-	}{report, stream.ConversationID}, err)
+	}{report, stream.ConversationID}, asAnswer(err))
+}
+
+// asAnswer lets the caller see why a turn has no diagnosis, which is the turn's own answer.
+func asAnswer(err error) error {
+	if err != nil && refusalOf(err).Code == Internal {
+		return Refuse(Unavailable, "%v", err)
+	}
+	return err
 }
 
 func checkAgain(c *call) error {

@@ -63,18 +63,19 @@ func within(s diagnose.Suspect) string {
 	return joinFilled(", ", s.Scope.String(), sources)
 }
 
+const timeLayout = "2006-01-02 15:04 MST"
+
 // course says when the trouble began, and whether it goes on.
 func course(r diagnose.Report, zone *time.Location) string {
-	const layout = "2006-01-02 15:04 MST"
 	var began, end string
 	if !r.Began.IsZero() {
-		began = "began " + r.Began.In(zone).Format(layout)
+		began = "began " + r.Began.In(zone).Format(timeLayout)
 	}
 	switch {
 	case r.Status == diagnose.Ongoing:
 		end = "still going on"
 	case !r.Ended.IsZero():
-		end = "recovered " + r.Ended.In(zone).Format(layout)
+		end = "recovered " + r.Ended.In(zone).Format(timeLayout)
 	case r.Status == diagnose.Recovered:
 		end = "recovered"
 	}

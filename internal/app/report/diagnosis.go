@@ -45,6 +45,9 @@ func Diagnosis(r diagnose.Report, zone *time.Location) Document {
 	d.addWindow("Window", r.Window)
 	d.addWindow("Baseline", r.Baseline)
 	d.addScope(r.Scope)
+	if r.InvestigationID != "" {
+		d.Facts = append(d.Facts, fact{"Kept as", r.InvestigationID})
+	}
 
 	var leaders, others []item
 	var cited []string

@@ -18,10 +18,12 @@ type Incident struct {
 	// Wrong is set if the diagnosis was marked so. RealCause is what was noted in its place.
 	Wrong     bool
 	RealCause string
-	Fix       string
-	Events    []diagnose.Event // besides those of the diagnosis
-	Evidence  []evidence.Evidence
-	Doubts    []string
+	// EndedBy is when it was known to be over. Checked is the time of the diagnosis's ThenAndNow.
+	EndedBy, Checked time.Time
+	Fix              string
+	Events           []diagnose.Event // besides those of the diagnosis
+	Evidence         []evidence.Evidence
+	Doubts           []string
 }
 
 // PostMortem lays out a draft for people to finish. It states only what the
@@ -31,6 +33,13 @@ func PostMortem(in Incident, zone *time.Location) Document {
 	d := Document{
 		Title: "Post-mortem draft: " + in.Title, Lead: r.Summary, Brief: Brief(r, zone), Answer: in.Answer, Evidence: in.Evidence,
 		zone: zone, window: r.Window, incident: r.Window, data: in,
+	}
+	if i := slices.IndexFunc(d.Brief, func(l Line) bool { return l.Label == "When" }); i >= 0 && r.Status == diagnose.Ongoing {
+		end := "still going on at " + r.Window.To.In(zone).Format(timeLayout)
+		if !in.EndedBy.IsZero() {
+			end = "over by " + in.EndedBy.In(zone).Format(timeLayout)
+		}
+		d.Brief[i].Text = joinFilled(", ", course(diagnose.Report{Began: r.Began}, zone), end)
 	}
 	if in.Wrong {
 		d.Lead = "The cause is not established: the diagnosis was marked wrong."
@@ -76,7 +85,10 @@ func PostMortem(in Incident, zone *time.Location) Document {
 		toFinish("Timeline", each(events, d.event)),
 		toFinish("Cause", causes),
 		toFinish("Fix", fix),
-	}, filled(section{"Ruled out", good, each(r.RuledOut, remark)})...)
+	}, filled(
+		section{"Checked again at " + in.Checked.In(zone).Format(timeLayout), neutral, each(r.ThenAndNow, comparison)},
+		section{"Ruled out", good, each(r.RuledOut, remark)},
+	)...)
 	d.Closing = []section{toFinish("Open questions", each(in.Doubts, text))}
 	return d
 }

@@ -12,6 +12,7 @@ import (
 	"srelens/internal/assistant/chat"
 	"srelens/internal/assistant/tool"
 	"srelens/internal/auth"
+	"srelens/internal/diagnose"
 )
 
 // toolCallsPerMinute allows for a client's agent, which makes many calls for one question.
@@ -42,7 +43,11 @@ func (s *Site) Gateway(ctx context.Context, user auth.Principal) (http.Handler, 
 		if err := s.chat.Quota().Throttle(ctx, caller.Account(), "mcp", toolCallsPerMinute); err != nil {
 			return wiring.View{}, err
 		}
-		return s.View(ctx, user, first.Zone)
+		view, err := s.View(ctx, user, first.Zone)
+		view.Keep = func(ctx context.Context, found *diagnose.Report, service string) {
+			s.stack.Keep(ctx, s.chat, caller, found, service)
+		}
+		return view, err
 	})
 	if err != nil {
 		return nil, httpapi.Refuse(httpapi.NotConfigured, "%v", err)

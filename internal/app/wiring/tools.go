@@ -15,6 +15,7 @@ import (
 	"srelens/internal/diagnose"
 	"srelens/internal/evidence"
 	"srelens/internal/grafana"
+	"srelens/internal/incident/investigation"
 	"srelens/internal/telemetry"
 	"srelens/internal/telemetry/lookup"
 )
@@ -22,6 +23,9 @@ import (
 // Diagnose runs the diagnosis that the tool of that name runs, with no model.
 func (s *Stack) Diagnose(ctx context.Context, v View, req diagnose.Request) (diagnose.Report, error) {
 	report, err := observe.Diagnose(ctx, s.observeOptions(v), req)
+	if err == nil && v.Keep != nil {
+		v.Keep(ctx, &report, req.Service)
+	}
 	report.Notes = append(s.Provenance(report.Evidence), report.Notes...)
 	return report, err
 }
@@ -52,6 +56,9 @@ func (s *Stack) BuiltinTools(v View) []tool.Tool {
 		return nil
 	}
 	tools := slices.Concat(observe.Tools(s.observeOptions(v)), clustertool.Tools(clustertool.Options{Catalog: v.Catalog, Scope: v.Scope, Zone: v.Zone}), s.runbookTools(v), s.grafanaTools(v))
+	if v.Keep != nil {
+		tools = investigation.Keeping(tools, v.Keep)
+	}
 	return s.sized(slices.DeleteFunc(tools, func(t tool.Tool) bool { return slices.Contains(settings.Deny, t.Name) }))
 }
 

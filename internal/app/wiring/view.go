@@ -37,6 +37,8 @@ type View struct {
 	// Drew, if set, is told of the sources behind each call that gives no evidence.
 	Drew     func(...evidence.Source)
 	Runbooks Runbooks
+	// Keep, if set, files each diagnosis as an investigation. A conversation files its own.
+	Keep func(ctx context.Context, found *diagnose.Report, service string)
 	// UserContext is the third layer of the prompt.
 	UserContext string
 	// Warnings name the parts of a data folder that could not be read.

@@ -32,7 +32,20 @@ func (s *Service) CheckAgain(ctx context.Context, c Caller, id, turnID, idempote
 	if err != nil {
 		return nil, err
 	}
-	t := turns[0]
+	return s.check(ctx, c, turns[0], request{conversationID: id, key: idempotencyKey})
+}
+
+// CheckIn is CheckAgain for a turn that the conversation need not hold.
+func (s *Service) CheckIn(ctx context.Context, c Caller, id string, t Turn) (*Stream, error) {
+	return s.check(ctx, c, t, request{conversationID: id})
+}
+
+// CheckAlone is CheckAgain outside any conversation, for the turn's investigation to keep.
+func (s *Service) CheckAlone(ctx context.Context, c Caller, t Turn) (*Stream, error) {
+	return s.check(ctx, c, t, request{alone: true})
+}
+
+func (s *Service) check(ctx context.Context, c Caller, t Turn, req request) (*Stream, error) {
 	steps := slices.DeleteFunc(slices.Clone(t.Steps), func(step Step) bool {
 		window, _ := step.windows()
 		return window.IsZero() || step.Repeated || step.Proposal != nil
@@ -42,7 +55,8 @@ func (s *Service) CheckAgain(ctx context.Context, c Caller, id, turnID, idempote
 	}
 	report, _ := t.Report() // without one, there is no diagnosis to give a baseline to
 	return s.start(ctx, c, request{
-		kind: KindCheck, question: "Check again", conversationID: id, timezone: t.Timezone, key: idempotencyKey, repeats: turnID,
+		kind: KindCheck, question: "Check again", conversationID: req.conversationID, alone: req.alone, key: req.key,
+		timezone: t.Timezone, repeats: t.ID, investigation: t.InvestigationID,
 		context: Context{Service: t.Context.Service, Scope: t.Context.Scope}, replaceContext: true, checked: report,
 		work: func(ctx context.Context, r *run, a agent.Agent) (agent.Result, error) {
 			calls := callsForNow(steps, a)

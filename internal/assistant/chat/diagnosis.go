@@ -1,11 +1,16 @@
 package chat
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
+	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/tool"
 	"srelens/internal/diagnose"
 	"srelens/internal/evidence"
@@ -25,9 +30,7 @@ func renumbered(r diagnose.Report, numbered []evidence.Evidence, mask func(strin
 	}
 	// A sentence may cite in its own words too.
 	text := func(sentence string) string {
-		return ownCitation.ReplaceAllStringFunc(mask(sentence), func(citation string) string {
-			return evidenceID.ReplaceAllStringFunc(citation, func(id string) string { return append(cite([]string{id}), id)[0] })
-		})
+		return recited(mask(sentence), func(id string) string { return append(cite([]string{id}), id)[0] })
 	}
 	remark := func(m diagnose.Remark) diagnose.Remark {
 		return diagnose.Remark{Service: m.Service, Summary: text(m.Summary), Evidence: cite(m.Evidence)}
@@ -57,6 +60,70 @@ func renumbered(r diagnose.Report, numbered []evidence.Evidence, mask func(strin
 }
 
 var ownCitation = regexp.MustCompile(`\[E\d+(?:, E\d+)*\]`)
+
+// recited rewrites the ids in a text's citations.
+func recited(text string, rename func(id string) string) string {
+	return ownCitation.ReplaceAllStringFunc(text, func(citation string) string { return evidenceID.ReplaceAllStringFunc(citation, rename) })
+}
+
+// NumberedAfter returns a finished turn whose own evidence has numbers above
+// last, so that it can stand among turns of other conversations, and the highest number then in use.
+func (t Turn) NumberedAfter(last int) (Turn, int) {
+	own := evidenceOf(t)
+	if len(own) == 0 {
+		return t, last
+	}
+	number := func(e evidence.Evidence) int {
+		n, _ := strconv.Atoi(strings.TrimPrefix(e.ID, "E")) // a ledger gave it
+		return n
+	}
+	if number(own[0]) > last {
+		return t, number(own[len(own)-1])
+	}
+	ids := map[string]string{}
+	for i, e := range own {
+		ids[e.ID] = "E" + strconv.Itoa(last+1+i)
+	}
+	rename := func(id string) string { return cmp.Or(ids[id], id) }
+	t.Steps = mapped(t.Steps, func(step Step) Step {
+		was := step.Result.Evidence
+		step.Result = new(*step.Result)
+		step.Result.Summary = recited(step.Result.Summary, rename)
+		step.Result.Evidence = mapped(was, func(e evidence.Evidence) evidence.Evidence {
+			e.ID = ids[e.ID]
+			return e
+		})
+		if step.Report != nil {
+			r := *step.Report
+			r.Evidence = was
+			step.Report = renumbered(r, step.Result.Evidence, func(text string) string { return text })
+		}
+		return step
+	})
+	t.Result = new(*t.Result)
+	t.Result.Answer = recited(t.Result.Answer, rename)
+	return t, last + len(own)
+}
+
+// DrewOn lists the sources of the turn's own evidence.
+func (t Turn) DrewOn() (sources []evidence.Source) {
+	for _, e := range evidenceOf(t) {
+		sources = withSources(sources, e.Sources())
+	}
+	return sources
+}
+
+// Examined names the service that the turn's last diagnosis was narrowed to, if any.
+func (t Turn) Examined() string {
+	var asked agent.Subject
+	for _, step := range t.Steps {
+		if step.Report != nil {
+			asked = agent.Subject{}
+			_ = json.Unmarshal(step.Arguments, &asked) // the tool has accepted them
+		}
+	}
+	return asked.Service
+}
 
 // mapped never returns nil, which JSON would show as null.
 func mapped[T any](all []T, change func(T) T) []T {

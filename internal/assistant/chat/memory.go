@@ -21,29 +21,40 @@ import (
 // Investigations are those of the org, as a caller may reach them.
 type Investigations interface {
 	// Similar lists those like a diagnosis, and the sources that they drew on.
-	Similar(ctx context.Context, report diagnose.Report, except string) ([]diagnose.Similar, []evidence.Source, error)
+	Similar(ctx context.Context, report diagnose.Report, except ...string) ([]diagnose.Similar, []evidence.Source, error)
 	// File keeps a finished turn's diagnosis, if it has one, and returns its
-	// investigation's id. current is that of the conversation so far.
-	File(ctx context.Context, conversation, current string, t Turn) (string, error)
+	// investigation's id. known are those of the conversation so far, the latest last.
+	File(ctx context.Context, conversation string, known []string, t Turn) (string, error)
 	Rate(ctx context.Context, id, turn, verdict string, cause *string) error
 	// Forget is told of each investigation of a conversation that is deleted.
 	Forget(ctx context.Context, conversation, id string) error
 }
 
-// remembering returns the tools, with a diagnose that also lists similar investigations.
-func (r *run) remembering(tools []tool.Tool) []tool.Tool {
+// AfterDiagnosis returns the tools, with a diagnose whose results pass through amend.
+func AfterDiagnosis(tools []tool.Tool, amend func(context.Context, json.RawMessage, *tool.Result, *diagnose.Report)) []tool.Tool {
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == diagnoseTool })
-	if i < 0 || r.caller.Memory == nil || r.degraded {
+	if i < 0 {
 		return tools
 	}
 	tools, diagnosis := slices.Clone(tools), tools[i].Run
 	tools[i].Run = func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 		result, err := diagnosis(ctx, args)
-		found, ok := result.Detail.(diagnose.Report)
-		if err != nil || !ok {
-			return result, err
+		if found, ok := result.Detail.(diagnose.Report); ok && err == nil {
+			amend(ctx, args, &result, &found)
+			result.Detail = found
 		}
-		similar, sources, err := r.caller.Memory.Similar(ctx, found, r.past.investigation)
+		return result, err
+	}
+	return tools
+}
+
+// remembering returns the tools, with a diagnose that also lists similar investigations.
+func (r *run) remembering(tools []tool.Tool) []tool.Tool {
+	if r.caller.Memory == nil || r.degraded {
+		return tools
+	}
+	return AfterDiagnosis(tools, func(ctx context.Context, _ json.RawMessage, result *tool.Result, found *diagnose.Report) {
+		similar, sources, err := r.caller.Memory.Similar(ctx, *found, r.past.investigations...)
 		if found.Similar = similar; err != nil {
 			found.Notes = append(slices.Clip(found.Notes), "Earlier investigations could not be read.")
 		}
@@ -51,22 +62,40 @@ func (r *run) remembering(tools []tool.Tool) []tool.Tool {
 		for _, s := range similar {
 			result.Background = append(slices.Clip(result.Background), report.Recollection(s, r.setting.Zone))
 		}
-		result.Detail = found
-		return result, nil
-	}
-	return tools
+	})
 }
 
 // file gives the finished turn to the org's memory, and returns its investigation's id.
 func (r *run) file(ctx context.Context, t Turn) (string, error) {
-	if r.caller.Memory == nil || !r.stored {
+	if r.caller.Memory == nil || !r.stored && !r.alone {
 		return "", nil
 	}
-	t = t.diagnosisOnly()
-	if provenance := r.caller.Provenance; provenance != nil {
-		t.Result.Notes = provenance(evidenceOf(t))
+	return r.caller.Memory.File(ctx, r.conversationID, r.past.investigations, r.caller.forTheOrg(t))
+}
+
+func (c Caller) forTheOrg(t Turn) Turn {
+	if t = t.diagnosisOnly(); c.Provenance != nil {
+		t.Result.Notes = c.Provenance(evidenceOf(t))
 	}
-	return r.caller.Memory.File(ctx, r.conversationID, r.past.investigation, t)
+	return t
+}
+
+// TurnOf returns a diagnosis that was made outside any run as a finished turn. service is what was asked about.
+func (c Caller) TurnOf(found diagnose.Report, service string) Turn {
+	// A check repeats these.
+	arguments, _ := json.Marshal(agent.Subject{From: found.Window.From.Format(time.RFC3339), To: found.Window.To.Format(time.RFC3339), Service: service}) // it holds only strings
+	made := tool.Tool{Name: diagnoseTool, Run: func(context.Context, json.RawMessage) (tool.Result, error) {
+		return tool.Result{Evidence: found.Evidence, NotChecked: found.NotChecked, Detail: found}, nil
+	}}
+	// The guards mask and number its evidence, as they do in a run.
+	out := tool.NewRunner([]tool.Tool{made}, evidence.NewLedger(), tool.Options{Mask: c.Mask}).Call(context.Background(), diagnoseTool, arguments)
+	step, _ := newStep(agent.ToolCall{ID: rand.Text()[:9], Name: diagnoseTool, Arguments: arguments, Result: &out.Result}, c.mask) // only a proposal can fail
+	step.Result.Summary = step.describe()
+	now := time.Now().UTC()
+	return c.forTheOrg(Turn{
+		ID: newID(), Timezone: found.Window.From.Location().String(), StartedAt: now, FinishedAt: now,
+		Context: Context{Service: c.mask(service), Scope: found.Scope}, Steps: []Step{step},
+	})
 }
 
 // diagnosisOnly returns a finished turn without what is its asker's own: their

@@ -13,7 +13,8 @@ import (
 	"srelens/internal/telemetry"
 )
 
-const proposeTool = "propose_grafana_dashboard"
+// ProposeTool names the tool that proposes changes to dashboards.
+const ProposeTool = "propose_grafana_dashboard"
 
 // panelUnits are Grafana's ids for the units of a chart.
 var panelUnits = map[evidence.Unit]string{
@@ -51,10 +52,10 @@ func (s *Service) ProposePanel(ctx context.Context, c Caller, id string, p Panel
 		kind: KindPanel, question: "Add " + e.ID + " to a dashboard", conversationID: id, key: p.IdempotencyKey, repeats: p.Dashboard,
 		context: conversation.Turns[len(conversation.Turns)-1].Context, replaceContext: true,
 		work: func(ctx context.Context, r *run, a agent.Agent) (agent.Result, error) {
-			if !a.Tools.Has(proposeTool) {
+			if !a.Tools.Has(ProposeTool) {
 				return agent.Result{}, errors.New("you may not change dashboards through SRELens")
 			}
-			return r.callTools(ctx, a, []agent.ToolCall{{Name: proposeTool, Arguments: arguments}}), nil
+			return r.callTools(ctx, a, []agent.ToolCall{{Name: ProposeTool, Arguments: arguments}}), nil
 		},
 	})
 }

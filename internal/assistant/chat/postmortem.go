@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"srelens/internal/app/report"
 	"srelens/internal/assistant/agent"
@@ -12,10 +13,15 @@ import (
 
 // Outcome is what an investigation knows beyond its turns.
 type Outcome struct {
-	Lead     string   // the turn of its leading diagnosis
-	Feedback Feedback // on that
-	Fix      string
-	Events   []diagnose.Event
+	ID string
+	// Apart are its turns that found another incident.
+	Apart []string
+	// EndedBy is when the incident was known to be over, where its end was not seen.
+	Began, Ended, EndedBy time.Time
+	Lead                  string   // the turn of its leading diagnosis
+	Feedback              Feedback // on that
+	Fix                   string
+	Events                []diagnose.Event
 }
 
 // finding is a turn's diagnosis.
@@ -54,7 +60,8 @@ func (c Conversation) findings() (all []finding) {
 		if t.ID == c.Outcome.Lead {
 			t.Feedback = cmp.Or(c.Outcome.Feedback, t.Feedback)
 		}
-		if r, err := t.Report(); err == nil {
+		apart := slices.Contains(c.Outcome.Apart, t.ID) || c.Outcome.ID != "" && cmp.Or(t.InvestigationID, c.Outcome.ID) != c.Outcome.ID
+		if r, err := t.Report(); err == nil && !apart {
 			all = append(all, finding{r, t})
 			if t.Feedback.Verdict == "wrong" {
 				wrong[finding{r, t}.blames()] = t.Feedback
@@ -82,8 +89,22 @@ func (c Conversation) incident() report.Incident {
 			if f.turn.Kind == KindCheck {
 				in.Events = append(in.Events, diagnose.Event{Time: f.Window.To, Remark: diagnose.Remark{Summary: "Checked again: " + f.Summary}})
 			}
-			if f.Verdict.Trouble() && lead.Verdict.Trouble() && (f.turn.Kind == KindCheck || !f.Window.Intersect(lead.Window).IsZero()) {
+			if f.turn.Feedback.Verdict == "wrong" && f.Verdict.Trouble() && f.blames() != lead.blames() {
+				in.Verdicts = append(in.Verdicts, "Another diagnosis was marked wrong: "+f.Summary)
+			}
+			if len(f.ThenAndNow) > 0 {
+				in.Diagnosis.ThenAndNow, in.Checked = f.ThenAndNow, f.Window.To
+			}
+			sameIncident := f.turn.Kind == KindCheck || f.turn.InvestigationID != "" || !f.Window.Intersect(lead.Window).IsZero()
+			if f.Verdict.Trouble() && lead.Verdict.Trouble() && sameIncident {
 				in.Diagnosis = widened(in.Diagnosis, f.Report)
+			}
+		}
+		// The investigation has seen more looks than one conversation holds.
+		if o, r := c.Outcome, &in.Diagnosis; !o.Began.IsZero() && r.Verdict.Trouble() {
+			r.Began, r.Ended, in.EndedBy = o.Began, o.Ended, o.EndedBy
+			if r.Status = diagnose.Ongoing; !r.Ended.IsZero() {
+				r.Status = diagnose.Recovered
 			}
 		}
 	}
@@ -94,10 +115,12 @@ func (c Conversation) incident() report.Incident {
 		if t.Kind == KindChat && t.Result.StopReason == agent.Answered && explains && in.Answer == "" && !in.Wrong {
 			in.Answer = t.Result.Answer
 		}
-		if t.ID == lead.turn.ID {
-			t.Feedback = lead.turn.Feedback
+		switch {
+		case t.ID == lead.turn.ID:
+			in.Verdicts = append(in.Verdicts, lead.turn.Feedback.sentences()...)
+		case undiagnosed != nil:
+			in.Verdicts = append(in.Verdicts, t.Feedback.sentences()...)
 		}
-		in.Verdicts = append(in.Verdicts, t.Feedback.sentences()...)
 		for _, u := range t.Result.Unsupported {
 			in.Doubts = append(in.Doubts, fmt.Sprintf("Not supported by the evidence: “%s” (%s)", u.Claim, u.Reason))
 		}

@@ -38,6 +38,7 @@ type run struct {
 	setting        Setting
 	past           past
 	stored         bool // the turn has its place in the store
+	alone          bool // it belongs to no conversation, and is stored only in its investigation
 	degraded       bool // it would have, were storage up
 	cancel         context.CancelCauseFunc
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,8 @@ type request struct {
 	key            string          // the idempotency key
 	repeats        string          // the turn that a check runs again
 	checked        diagnose.Report // the diagnosis that a check runs again
+	investigation  string          // that of the turn that a check runs again
+	alone          bool            // it belongs to no conversation
 	alert          *Alert
 	work           work
 }
@@ -48,8 +51,8 @@ type past struct {
 	concluded []evidence.Evidence
 	words     string
 	last      Turn
-	// investigation is the id of the latest that a turn belongs to.
-	investigation string
+	// investigations are the ids of those that its turns belong to, the latest last.
+	investigations []string
 }
 
 func newID() string { return strings.ToLower(rand.Text()) }
@@ -113,6 +116,9 @@ func (s *Service) prepare(ctx context.Context, c Caller, req request, t ticket) 
 			return nil, err
 		}
 	}
+	if r.alone = req.alone; req.kind == KindCheck {
+		r.past.investigations = []string{req.investigation}
+	}
 	switch {
 	case req.replaceContext:
 	case req.kind == KindChat && req.context.text() == "":
@@ -171,11 +177,14 @@ func (s *Service) recall(ctx context.Context, c Caller, id string) (past, error)
 	p := past{head: h, evidence: evidenceOf(turns...), last: turns[len(turns)-1]}
 	var results []tool.Result
 	for _, t := range turns {
-		p.investigation = cmp.Or(t.InvestigationID, p.investigation)
+		if t.InvestigationID != "" {
+			p.investigations = append(p.investigations, t.InvestigationID)
+		}
 		for _, step := range t.Steps {
 			results = append(results, *step.Result)
 		}
 	}
+	p.investigations = slices.Compact(p.investigations)
 	p.concluded = agent.WithConclusions(p.evidence, results)
 	err = errors.Join(store.Decode(record[historyField], &p.history), store.Decode(record[wordsField], &p.words))
 	return p, err
@@ -184,7 +193,7 @@ func (s *Service) recall(ctx context.Context, c Caller, id string) (past, error)
 // begin stores the turn and announces the run. If storage is down, the run
 // goes ahead in memory, without the conversation's past; see storeApart.
 func (r *run) begin(ctx context.Context) error {
-	if !r.degraded && !r.caller.Anonymous {
+	if !r.degraded && !r.caller.Anonymous && !r.alone {
 		err := r.storeStart(ctx)
 		if r.degraded = errors.Is(err, store.ErrUnavailable); err != nil && !r.degraded {
 			return err

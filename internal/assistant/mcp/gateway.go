@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"srelens/internal/assistant/tool"
+	"srelens/internal/diagnose"
 	"srelens/internal/evidence"
 	"srelens/internal/telemetry"
 )
@@ -20,6 +21,15 @@ import (
 // tool.Result under it. That is not structured content, because some clients
 // show their model structured content in place of the size-limited text.
 const resultKey = "srelens/result-v1"
+
+// knownKey names the entry of a diagnosis's _meta that holds what the team knows of it.
+const knownKey = "srelens/investigation-v1"
+
+type known struct {
+	InvestigationID string             `json:"investigation_id,omitempty"`
+	Similar         []diagnose.Similar `json:"similar,omitempty"`
+	Runbooks        []diagnose.Runbook `json:"runbooks,omitempty"`
+}
 
 // maxBytesKey names the entry of a tool's _meta that holds its own size limit.
 const maxBytesKey = "srelens/max-bytes"
@@ -114,8 +124,12 @@ func (g *Gateway) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.Call
 		Content: []sdk.Content{&sdk.TextContent{Text: outcome.Text}},
 		IsError: outcome.Result.Status.Failed(),
 	}
+	result.Meta = sdk.Meta{}
 	if req.Params.Meta[resultKey] != nil {
-		result.Meta = sdk.Meta{resultKey: outcome.Result}
+		result.Meta[resultKey] = outcome.Result
+	}
+	if report, ok := outcome.Result.Detail.(diagnose.Report); ok {
+		result.Meta[knownKey] = known{report.InvestigationID, report.Similar, report.Runbooks}
 	}
 	return result, nil
 }

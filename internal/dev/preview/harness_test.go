@@ -229,6 +229,7 @@ func (u user) open(line string, body any) *answer {
 		content, _ = json.Marshal(body)
 	}
 	req, _ := http.NewRequestWithContext(u.w.Context(), method, u.w.URL+path, bytes.NewReader(content))
+	req.Header.Set("Content-Type", "application/json")
 	if u.login != "" {
 		req.SetBasicAuth(u.login, u.login)
 	}

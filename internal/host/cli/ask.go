@@ -60,6 +60,9 @@ func ask(cmd *cobra.Command, source *sourceFlags, question string, format report
 	if err := vet(cmd, view, view.Catalog.Empty() && len(stack.Gateways) == 0); err != nil {
 		return err
 	}
+	memory := openMemory(cmd, stack)
+	defer memory.close()
+	view = memory.attach(cmd.Context(), view)
 
 	watcher := &runWatcher{progress: newProgress(cmd), model: cfg.Model.Name}
 	watcher.wait()

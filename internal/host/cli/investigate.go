@@ -18,7 +18,10 @@ func investigateCommand() *cobra.Command {
 
 Without a window, it looks for an incident in the whole data folder, or in the
 last 3 hours of a live stack. A time can be 09:50, "2026-03-02 09:50", RFC 3339,
-now-1h, or seconds or milliseconds since the epoch.`,
+now-1h, or seconds or milliseconds since the epoch.
+
+If the configuration sets storage.path or storage.redis_url, the diagnosis is
+kept there as an investigation, and lists similar earlier ones.`,
 		Example: `  srelens investigate --data ./incident
   srelens investigate --config srelens.yaml --from 09:50 --to 10:05 --scope environment=production`,
 		Args: onlyFlags,
@@ -36,6 +39,8 @@ now-1h, or seconds or milliseconds since the epoch.`,
 			return err
 		}
 		defer stack.Close()
+		memory := openMemory(cmd, stack)
+		defer memory.close()
 		req := diagnose.Request{Service: service}
 		if req.Window, err = view.Clock().Optional(from, to); err != nil {
 			return usageError{err}
@@ -43,7 +48,7 @@ now-1h, or seconds or milliseconds since the epoch.`,
 		if req.Baseline, err = view.Clock().Baseline(baselineFrom, baselineTo, req.Window); err != nil {
 			return usagef("baseline: %w", err)
 		}
-		found, err := investigate(cmd, stack, view, req)
+		found, err := investigate(cmd, stack, memory.attach(cmd.Context(), view), req)
 		if err != nil {
 			return err
 		}

@@ -37,8 +37,11 @@ Any address other than loopback needs one.`,
 			return err
 		}
 		defer stack.Close()
-		gateway, err := stack.NewGateway(view, stack.Guards(), func(ctx context.Context) (wiring.View, error) {
-			return stack.View(ctx, view.Zone, view.Scope)
+		memory := openMemory(cmd, stack)
+		defer memory.close()
+		gateway, err := stack.NewGateway(memory.attach(cmd.Context(), view), stack.Guards(), func(ctx context.Context) (wiring.View, error) {
+			current, err := stack.View(ctx, view.Zone, view.Scope)
+			return memory.attach(ctx, current), err
 		})
 		if err != nil {
 			return err

@@ -67,6 +67,8 @@ func (w *world) tourMemory() {
 	w.holds(first.get("runbooks.0.excerpt"), "Stop the import job.")
 	w.want(204, editor, "PUT /investigations/"+first.get("investigation_id")+"/resolution", `{"text":"Stopped the import."}`)
 	one := " /investigations/" + first.get("investigation_id")
+	w.holds(w.want(200, editor, "POST"+one+"/annotation", "").get("proposal.write.body.text"), "Stopped the import.")
+	w.want(200, editor, "GET /dashboards", "")
 	w.want(400, editor, "GET"+one+"/case", "")
 	w.want(204, editor, "PUT"+one+"/feedback", `{"verdict":"right"}`)
 	w.holds(w.want(200, editor, "GET"+one+"/case", "").body, `"root_cause_service":"media"`, `"baseline_from"`)

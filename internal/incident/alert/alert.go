@@ -5,7 +5,6 @@ package alert
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"srelens/internal/assistant/chat"
@@ -66,8 +65,6 @@ type Service struct {
 	store  store.Store
 	queued chan struct{} // wakes a worker
 	posted chan struct{} // wakes the deliveries
-	// filing makes this replica's diagnoses take turns, so that the second with a cause finds the first.
-	filing sync.Mutex
 	sendTo func(context.Context, config.Receiver, notify.Message, string, func(string) string) (string, error)
 }
 

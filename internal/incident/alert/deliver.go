@@ -118,7 +118,12 @@ func (s *Service) deliver(ctx context.Context, name string, job store.Job) error
 func (s *Service) post(ctx context.Context, access Access, to config.Receiver, d delivery) error {
 	key := s.key("threads", d.Record)
 	field := to.Name + " " + to.Channel
-	thread, _ := store.Load[string](ctx, s.store, key, field) // without it, the message still arrives
+	// Two replicas would each start a thread. If storage fails here, the message still arrives.
+	if held, unlock, err := s.lock(ctx, s.key("posting", d.Record, to.Name)); err == nil {
+		defer unlock()
+		ctx = held
+	}
+	thread, _ := store.Load[string](ctx, s.store, key, field)
 	posted, err := s.sendTo(ctx, to, d.Message.In(access.zone()), thread, access.Mask.Text)
 	if thread == "" && posted != "" {
 		_ = store.Save(ctx, s.store, key, field, posted, followFor)

@@ -23,7 +23,7 @@ func (j *job) diagnose(ctx context.Context, access Access) error {
 		return nil
 	}
 	*m = notify.Message{ID: j.id, Event: notify.Diagnosed, Alert: g.Alert, Service: g.Service, Scope: g.Scope, Window: g.window(time.Now())}
-	sources, err := access.RuleSources(ctx, g.Rules)
+	rules, err := access.RuleSources(ctx, g.Rules)
 	if err != nil {
 		return err
 	}
@@ -51,14 +51,14 @@ func (j *job) diagnose(ctx context.Context, access Access) error {
 	} else if m.Describe(report); elsewhere {
 		m.Finding = "This may not be the alert's environment. " + m.Finding
 	}
-	sources = append(sources, turn.Sources...)
+	read := slices.Clone(turn.Sources)
 	if len(report.Evidence) == 0 { // the reason may name any of them
-		sources = append(sources, sourcesOf(catalog)...)
+		read = append(read, sourcesOf(catalog)...)
 	}
-	if err := j.file(ctx, access, turn, report, sources, subject.Notes); err != nil {
+	if err := j.file(ctx, access, turn, report, rules, read, subject.Notes); err != nil {
 		return err
 	}
-	j.progress.Turn, j.progress.Starts = turn.ID, 0
+	j.progress.Starts = 0
 	return j.save(ctx)
 }
 
@@ -70,13 +70,18 @@ func sourcesOf(catalog telemetry.Catalog) (sources []evidence.Source) {
 }
 
 // file adds the group to the investigation of its cause, or gives it one of its own.
-func (j *job) file(ctx context.Context, access Access, turn chat.Turn, report diagnose.Report, sources []evidence.Source, notes []string) (err error) {
+// rules are the sources of its alerts, and read those of its diagnosis.
+func (j *job) file(ctx context.Context, access Access, turn chat.Turn, report diagnose.Report, rules, read []evidence.Source, notes []string) (err error) {
 	records, alert, m := j.records(access), j.group.alert(j.firing()), &j.progress.Message
-	j.filing.Lock()
-	defer j.filing.Unlock()
 	var joined string
-	if j.group.Task != retry {
-		if joined, err = records.Joinable(ctx, report, alert, sources); err != nil {
+	if j.group.Task != retry && report.Verdict == diagnose.CauseFound {
+		// Those who blame one service take turns, so that the second finds the first's record.
+		var unlock func()
+		if ctx, unlock, err = j.lock(ctx, j.key("filing", investigation.CauseOf(report).Service)); err != nil {
+			return err
+		}
+		defer unlock()
+		if joined, err = records.Joinable(ctx, report, alert, rules); err != nil {
 			return err
 		}
 	}
@@ -91,7 +96,7 @@ func (j *job) file(ctx context.Context, access Access, turn chat.Turn, report di
 				r.Failure = m.Finding
 			}
 			r.AddAlert(alert)
-			r.AddSources(sources...)
+			r.AddSources(slices.Concat(rules, read)...)
 		}, finished(turn)...)
 	}
 	if err != nil {
@@ -122,7 +127,7 @@ func (j *job) expire(ctx context.Context, cause error) error {
 	j.progress.Message = notify.Message{
 		Alert: j.group.Alert, Service: j.group.Service, Scope: j.group.Scope, Verdict: notify.Failed, Finding: fmt.Sprint("There is no diagnosis: ", cause),
 	}
-	if err := j.file(ctx, access, chat.Turn{}, diagnose.Report{}, append(sources, sourcesOf(catalog)...), nil); err != nil {
+	if err := j.file(ctx, access, chat.Turn{}, diagnose.Report{}, sources, sourcesOf(catalog), nil); err != nil {
 		return err
 	}
 	return j.remember(ctx)

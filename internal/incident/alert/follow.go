@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"srelens/internal/assistant/chat"
 	"srelens/internal/assistant/quota"
+	"srelens/internal/diagnose"
 	"srelens/internal/incident/investigation"
 	"srelens/internal/incident/notify"
 	"srelens/internal/store"
@@ -23,9 +23,10 @@ import (
 type task string
 
 const (
-	retry   task = "retry"
-	check   task = "check"
-	resolve task = "resolve"
+	retry    task = "retry"
+	check    task = "check"
+	resolve  task = "resolve"
+	conclude task = "conclude"
 )
 
 const (
@@ -36,6 +37,9 @@ const (
 	maxChecks  = 5
 	// checkSpacing is the least time between two such checks in an org, and between two that people ask for of one investigation.
 	checkSpacing = time.Minute
+	// An incident's end is looked for concludeAfter its last alert has resolved, unless it lasted over longestConcluded.
+	concludeAfter    = 5 * time.Minute
+	longestConcluded = 12 * time.Hour
 
 	filedField    = "filed"
 	resolvedField = "resolved"
@@ -106,7 +110,7 @@ func (j *job) resume(ctx context.Context) (resolved time.Time, _ error) {
 		return resolved, err
 	}
 	p := first.Progress
-	j.progress = progress{Conversation: p.Conversation, Turn: p.Turn, Record: p.Record, Message: p.Message, Starts: j.progress.Starts, Notified: j.progress.Notified}
+	j.progress = progress{Conversation: p.Conversation, Record: p.Record, Message: p.Message, Starts: j.progress.Starts, Notified: j.progress.Notified}
 	return resolved, nil
 }
 
@@ -115,13 +119,14 @@ func (j *job) resolve(ctx context.Context, access Access) error {
 	if err != nil || j.progress.Record == "" {
 		return err
 	}
-	var others bool
+	var others, endUnseen bool
 	err = j.addTurn(ctx, access, chat.Turn{}, func(r *investigation.Record) {
-		if i := slices.IndexFunc(r.Alerts, func(a investigation.Alert) bool { return a.ID == j.firing() }); i >= 0 {
-			r.Alerts[i].Resolved = at
-		}
-		others = r.Firing()
+		r.ResolveAlert(j.firing(), at)
+		others, endUnseen = r.Firing(), !r.Began.IsZero() && r.Ended.IsZero() && at.Sub(r.Began) < longestConcluded
 	})
+	if err == nil && endUnseen && !others {
+		err = j.plan(ctx, j.group.follower(conclude, j.firing()), concludeAfter)
+	}
 	if err != nil || j.progress.Message.ID == "" { // of a group that expired, the receivers never heard
 		return err
 	}
@@ -132,7 +137,34 @@ func (j *job) resolve(ctx context.Context, access Access) error {
 	return j.send(ctx, m)
 }
 
-// check repeats the diagnosis for now, and tells the receivers if it finds another cause.
+// conclude diagnoses the whole of an incident whose alerts have resolved, for its true end and all that it hit.
+func (j *job) conclude(ctx context.Context, access Access) error {
+	if _, err := j.resume(ctx); err != nil || j.progress.Record == "" {
+		return err
+	}
+	r, err := j.records(access).Get(ctx, j.progress.Record)
+	if errors.Is(err, store.ErrUnavailable) {
+		return err
+	}
+	if err != nil || !r.Ended.IsZero() || !r.EndedBy.After(r.Began) {
+		return nil //nolint:nilerr // it is gone, or its end is known
+	}
+	turn, err := j.turn(ctx, access, func() (*chat.Stream, error) {
+		return j.Chat.Investigate(ctx, access.Caller, chat.Investigation{
+			From: r.Began.Format(time.RFC3339), To: r.EndedBy.Format(time.RFC3339), Service: r.Service, Scope: r.Scope,
+			ConversationID: j.progress.Conversation, Timezone: access.zone().String(), ReplaceContext: true,
+		})
+	})
+	if passing(err) {
+		return err
+	}
+	if report, err := turn.Report(); err != nil || report.Ended.IsZero() {
+		return nil //nolint:nilerr // the alert's end still bounds the incident's
+	}
+	return j.addTurn(ctx, access, turn, func(*investigation.Record) {})
+}
+
+// check repeats the leading diagnosis for now, and tells the receivers if it finds another cause.
 func (j *job) check(ctx context.Context, access Access) error {
 	if _, err := j.resume(ctx); err != nil || j.progress.Record == "" {
 		return err
@@ -145,7 +177,11 @@ func (j *job) check(ctx context.Context, access Access) error {
 		return nil //nolint:nilerr // it is gone or over, so there is nothing to check
 	}
 	turn, failure := j.turn(ctx, access, func() (*chat.Stream, error) {
-		return j.Chat.CheckAgain(ctx, access.Caller, j.progress.Conversation, j.progress.Turn, "")
+		lead, err := j.records(access).Lead(ctx, before)
+		if err != nil {
+			return nil, err
+		}
+		return j.Chat.CheckIn(ctx, access.Caller, j.progress.Conversation, lead)
 	})
 	if passing(failure) {
 		return failure
@@ -157,8 +193,10 @@ func (j *job) check(ctx context.Context, access Access) error {
 	if err := j.addTurn(ctx, access, turn, func(*investigation.Record) {}); err != nil {
 		return err
 	}
-	if after, err := j.records(access).Get(ctx, before.ID); err == nil && after.Lead == turn.ID && report.Verdict.Trouble() {
-		m := &j.progress.Message
+	m, found := &j.progress.Message, investigation.CauseOf(report)
+	// A person may have found the cause before this check, which tells no receiver.
+	untold := report.Verdict == diagnose.CauseFound && (m.Verdict != string(report.Verdict) || len(m.Suspects) > 0 && m.Suspects[0].Service != found.Service)
+	if after, err := j.records(access).Get(ctx, before.ID); err == nil && report.Verdict.Trouble() && (after.Lead == turn.ID || untold && after.Cause.Same(found)) {
 		m.ID, m.Event, m.Answer, m.Notes, m.Similar = j.id, notify.Changed, "", nil, nil
 		m.Describe(report)
 		if err := cmp.Or(j.send(ctx, *m), j.remember(ctx)); err != nil {
@@ -181,7 +219,12 @@ type watched struct {
 func (j *job) watch(ctx context.Context, done int) error {
 	g := j.group.follower(check, j.firing())
 	g.Checks = done + 1
-	return store.Save(ctx, j.store, j.key("watched"), j.firing(), &watched{time.Now().Add(firstCheck << done), g}, maxWait)
+	return j.plan(ctx, g, firstCheck<<done)
+}
+
+// plan has work on the group done after a time, in place of any that was planned.
+func (j *job) plan(ctx context.Context, g group, after time.Duration) error {
+	return store.Save(ctx, j.store, j.key("watched"), j.firing(), &watched{time.Now().Add(after), g}, maxWait)
 }
 
 // queueDueCheck queues the check that has been due longest, unless a replica has just queued one.
@@ -205,7 +248,7 @@ func (s *Service) queueDueCheck(ctx context.Context) error {
 	}
 	g := next.Group
 	g.Received = time.Now()
-	if _, err := push(ctx, s.queue(checks, 0), digest(g.Follows, fmt.Sprint(check, g.Checks)), g); err != nil {
+	if _, err := push(ctx, s.queue(checks, 0), digest(g.Follows, fmt.Sprint(g.Task, g.Checks)), g); err != nil {
 		return err
 	}
 	s.wake()
@@ -215,6 +258,9 @@ func (s *Service) queueDueCheck(ctx context.Context) error {
 func (s *Service) unwatch(ctx context.Context, firing string) error {
 	return s.store.Put(ctx, s.key("watched"), store.Change{Set: store.Record{firing: ""}, TTL: store.KeepTTL})
 }
+
+// ErrNotFollowed says that an investigation has no alert that fires or failed, for Again to work for.
+var ErrNotFollowed = errors.New("no alert of this investigation is being followed")
 
 // Again queues another diagnosis of an investigation that an alert started and
 // the caller may read: of the same time if it failed, or else of now. The work
@@ -231,8 +277,8 @@ func Again(ctx context.Context, conversations *chat.Service, c chat.Caller, id s
 		return err
 	case c.Anonymous:
 		return fmt.Errorf("%w: sign in to run an investigation again", chat.ErrInvalid)
-	case first.Group.Account == "":
-		return fmt.Errorf("%w: no recent alert started this investigation; continue it in chat, and check again there", chat.ErrInvalid)
+	case first.Group.Account == "" || r.Verdict != "" && !r.Firing():
+		return ErrNotFollowed
 	case conversations.Paused(ctx, c):
 		return chat.ErrPaused
 	}

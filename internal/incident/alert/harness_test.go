@@ -36,10 +36,11 @@ type org struct {
 	mu       sync.Mutex
 	settings config.Alerts
 	limits   quota.Limits
-	refusal  error  // of Access
-	down     bool   // storage
-	culprit  string // whom the diagnosis blames, if anyone
-	denied   bool   // the datasource refuses
+	refusal  error     // of Access
+	down     bool      // storage
+	culprit  string    // whom the diagnosis blames, if anyone
+	ended    time.Time // when the diagnosis sees the trouble end
+	denied   bool      // the datasource refuses
 	outcomes []Outcome
 	sent     []notify.Message
 }
@@ -154,6 +155,7 @@ func (o *org) diagnosis() tool.Tool {
 			return tool.Result{}, telemetry.Errorf(telemetry.Denied, "the datasource refused")
 		}
 		report := diagnose.Report{Verdict: diagnose.CauseFound, Summary: "It is the disk.", Window: telemetry.Window{From: time.Now()}.Before(lead)}
+		o.with(func() { report.Ended = o.ended })
 		if culprit != "" {
 			report.Suspects = []diagnose.Suspect{{Service: culprit, Cause: true, Fault: &diagnose.Fault{Kind: diagnose.FaultDisk}}}
 		}

@@ -28,7 +28,6 @@ const (
 // progress is stored after each step, so that a job goes on from where it was left.
 type progress struct {
 	Conversation string         `json:"conversation,omitempty"`
-	Turn         string         `json:"turn,omitempty"`   // the diagnosis's
 	Record       string         `json:"record,omitempty"` // the investigation's id
 	Starts       int            `json:"starts,omitempty"` // of the step under way
 	Message      notify.Message `json:"message,omitzero"` // has a verdict once the diagnosis is over
@@ -73,6 +72,8 @@ func (j *job) run(ctx context.Context) error {
 	switch j.group.Task {
 	case check:
 		steps = []step{j.check}
+	case conclude:
+		steps = []step{j.conclude}
 	case resolve:
 		steps = []step{j.resolve}
 	}

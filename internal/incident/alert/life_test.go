@@ -97,6 +97,23 @@ func TestAFiringAlertIsCheckedAtABoundedRateAndAChangedCauseIsTold(t *testing.T)
 	})
 }
 
+func TestTheTrueEndIsLookedForOnceTheAlertHasResolved(t *testing.T) {
+	inOrg(t, func(o *org) {
+		s, _ := o.working()
+		a := named("Errors")
+		o.post(s, a)
+		o.after(8*time.Minute, Diagnosed)
+		ended := time.Now().Add(-3 * time.Minute)
+		o.with(func() { o.ended = ended })
+		o.post(s, resolved(a))
+		o.after(time.Minute, Diagnosed)
+		equal(o.T, []any{o.opened(s, 0).Ended, o.opened(s, 0).EndedBy}, []any{time.Time{}, ended.Add(3 * time.Minute)})
+		equal(o.T, errors.Is(Again(o.Context(), s.Chat, o.caller(), o.opened(s, 0).ID), ErrNotFollowed), true)
+		equal(o.T, events(o.after(time.Hour, Diagnosed)), []string{"diagnosed", "resolved"})
+		equal(o.T, []any{o.opened(s, 0).Ended, len(o.opened(s, 0).Turns)}, []any{ended, 2})
+	})
+}
+
 func TestAStormOf200LosesNothingAndTheSevereGoFirst(t *testing.T) {
 	inOrg(t, func(o *org) {
 		s, _ := o.working()

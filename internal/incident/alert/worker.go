@@ -94,7 +94,7 @@ func work(ctx context.Context, queue store.Queue, do func(context.Context, store
 	if !ok {
 		return false, err // storage reports its own failures
 	}
-	held, release := hold(ctx, queue, job)
+	held, release := hold(ctx, func(ctx context.Context) error { return queue.Extend(ctx, job, leaseTime) })
 	err = do(held, job)
 	release()
 	if _, waits := errors.AsType[*quota.Exceeded](err); waits {
@@ -107,8 +107,8 @@ func work(ctx context.Context, queue store.Queue, do func(context.Context, store
 	return true, err
 }
 
-// hold renews a job's lease until release. Its context ends if another worker gets the job.
-func hold(ctx context.Context, queue store.Queue, job store.Job) (_ context.Context, release func()) {
+// hold renews a lease until release. Its context ends if another worker gets the lease.
+func hold(ctx context.Context, renew func(context.Context) error) (_ context.Context, release func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
@@ -117,7 +117,7 @@ func hold(ctx context.Context, queue store.Queue, job store.Job) (_ context.Cont
 			case <-ctx.Done():
 				return
 			case <-time.After(leaseTime / 4):
-				if errors.Is(queue.Extend(ctx, job, leaseTime), store.ErrConflict) {
+				if errors.Is(renew(ctx), store.ErrConflict) {
 					cancel()
 				}
 			}

@@ -2,6 +2,7 @@ package investigation
 
 import (
 	"cmp"
+	"context"
 	"strings"
 	"time"
 
@@ -16,7 +17,12 @@ func (in Investigation) Conversation() chat.Conversation {
 
 // Outcome is what a record adds to an export of its turns.
 func (r *Record) Outcome() chat.Outcome {
-	o := chat.Outcome{Lead: r.Lead, Feedback: r.Feedback, Fix: r.Resolution.Text}
+	o := chat.Outcome{ID: r.ID, Lead: r.Lead, Feedback: r.Feedback, Fix: r.Resolution.Text, Began: r.Began, Ended: r.Ended, EndedBy: r.EndedBy}
+	for _, d := range r.Diagnoses {
+		if d.OtherIncident {
+			o.Apart = append(o.Apart, d.Turn)
+		}
+	}
 	add := func(at time.Time, service, summary string) {
 		if !at.IsZero() {
 			o.Events = append(o.Events, diagnose.Event{Time: at, Remark: diagnose.Remark{Service: service, Summary: summary}})
@@ -27,6 +33,26 @@ func (r *Record) Outcome() chat.Outcome {
 		add(a.Resolved, a.Service, "The alert "+a.Name+" resolved.")
 	}
 	return o
+}
+
+// OutcomeOf is the outcome of the turns' first investigation that saw trouble, or
+// else of their first. It passes over those that the caller can no longer read.
+func (s Service) OutcomeOf(ctx context.Context, turns []chat.Turn) (first chat.Outcome) {
+	seen := map[string]bool{"": true}
+	for _, t := range turns {
+		if seen[t.InvestigationID] {
+			continue
+		}
+		seen[t.InvestigationID] = true
+		switch r, err := s.Get(ctx, t.InvestigationID); {
+		case err != nil:
+		case r.Verdict.Trouble():
+			return r.Outcome()
+		case first.ID == "":
+			first = r.Outcome()
+		}
+	}
+	return first
 }
 
 // Case is a line of the cases.jsonl that srelens eval reads.

@@ -39,7 +39,7 @@ func (r *Record) member() string { return fmt.Sprintf("%016x %s", r.CreatedAt.Un
 // filters lists the terms that a Query's fields are matched against.
 func (r *Record) filters() []string {
 	terms := []string{everything, "status " + string(r.Status), "service " + r.Service, "service " + r.Cause.Service, "kind " + string(r.Cause.Kind)}
-	if r.Resolution.Text != "" || r.Feedback.Verdict != "" {
+	if r.noted() {
 		terms = append(terms, noted)
 	}
 	for _, a := range r.Alerts {

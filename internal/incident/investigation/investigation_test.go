@@ -91,7 +91,7 @@ func TestListsAndSearches(t *testing.T) {
 		r.AddAlert(Alert{ID: "a", Service: "shop", Summary: "결제 오류가 늘었다", Alert: chat.Alert{Key: "k", Name: "HighErrorRate", Labels: map[string]string{"team": "blue"}}})
 		r.AddSources(evidence.Source{ID: "folder"})
 	}, turn("1", trouble("orders", "disk", ten))))
-	must(s.File(ctx, "c", "", turn("b", trouble("cart", "memory", ten))))
+	must(s.File(ctx, "c", nil, turn("b", trouble("cart", "memory", ten))))
 	equal(t, s.Resolve(ctx, "b", "Raised the Heap."), nil)
 	for _, c := range []struct {
 		q    Query
@@ -119,7 +119,7 @@ func TestMemory(t *testing.T) {
 		"fixed": trouble("orders", "disk", ten), "wrong": trouble("orders", "disk", ten.Add(day)), "again": trouble("orders", "disk", ten),
 		"kind": trouble("orders", "memory", ten), "service": trouble("cart", "disk", ten), "scope": elsewhere, "later": trouble("orders", "disk", ten.Add(9*day)),
 	} {
-		must(s.File(ctx, id, "", turn(id, r)))
+		must(s.File(ctx, id, nil, turn(id, r)))
 	}
 	equal(t, errors.Join(s.Resolve(ctx, "fixed", "Stopped the import."), s.Rate(ctx, "wrong", "", "wrong", new("DNS"))), nil)
 	now := trouble("orders", "disk", ten.Add(5*day))
@@ -142,23 +142,15 @@ func TestFollowUpsDoNotSpoilThePostMortem(t *testing.T) {
 	whole.Affected, whole.Status, whole.Ended = []diagnose.Remark{{Service: "shop", Summary: "It is slow."}}, diagnose.Recovered, ten.Add(8*time.Minute)
 	zoomed.Window.To = ten.Add(5 * time.Minute)
 	calm := diagnose.Report{Verdict: diagnose.NoAnomaly, Summary: "Nothing changed.", Window: telemetry.Window{From: ten.Add(-day), To: ten.Add(time.Hour - day)}}
-	id := must(s.File(ctx, "c", "", turn("zoomed", zoomed)))
+	id := must(s.File(ctx, "c", nil, turn("zoomed", zoomed)))
 	for i, r := range []diagnose.Report{whole, zoomed, calm} {
-		equal(t, must(s.File(ctx, "c", id, turn(strconv.Itoa(i), r))), id)
+		equal(t, must(s.File(ctx, "c", []string{id}, turn(strconv.Itoa(i), r))), id)
 	}
-	equal(t, must(s.File(ctx, "c", id, turn("other", trouble("cart", "cpu", ten.Add(day))))), "other")
-	check := func(holds, lacks []string) {
-		t.Helper()
-		draft := string(must(chat.Export(must(s.Open(ctx, id)).Conversation(), "postmortem", "UTC")))
-		if slices.ContainsFunc(holds, func(part string) bool { return !strings.Contains(draft, part) }) ||
-			slices.ContainsFunc(lacks, func(part string) bool { return strings.Contains(draft, part) }) {
-			t.Errorf("want %q and none of %q:\n%s", holds, lacks, draft)
-		}
-	}
+	equal(t, must(s.File(ctx, "c", []string{id}, turn("other", trouble("cart", "cpu", ten.Add(day))))), "other")
 	equal(t, s.Resolve(ctx, id, "Deleted old files."), nil)
-	check([]string{"began 2026-03-02 09:50 UTC, recovered 2026-03-02 10:08", "## Impact\n\n- **shop", "## Fix\n\n- Deleted old files.", "It is orders"}, []string{"Nothing changed"})
+	draftHas(t, s, id, []string{"began 2026-03-02 09:50 UTC, recovered 2026-03-02 10:08", "## Impact\n\n- **shop", "## Fix\n\n- Deleted old files.", "It is orders"}, "Nothing changed")
 	equal(t, s.Rate(ctx, id, "", "wrong", new("A bad cable")), nil)
-	check([]string{"as noted by the team: A bad cable.", "began 2026-03-02 09:50"}, []string{"It is orders", "**Where"})
+	draftHas(t, s, id, []string{"as noted by the team: A bad cable.", "began 2026-03-02 09:50"}, "It is orders", "**Where")
 }
 
 // The samples were written by release 0.1.

@@ -3,12 +3,10 @@ package investigation
 import (
 	"cmp"
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"time"
 
-	"srelens/internal/assistant/chat"
 	"srelens/internal/diagnose"
 	"srelens/internal/evidence"
 )
@@ -26,13 +24,13 @@ const (
 // citation would name another piece of evidence outside its own investigation.
 var citation = regexp.MustCompile(` ?\[E\d+(?:, E\d+)*\]`)
 
-// Similar lists earlier investigations like a diagnosis, besides the one with the id
-// except. It also returns their sources, which whoever is shown them needs the right to.
-func (s Service) Similar(ctx context.Context, report diagnose.Report, except string) ([]diagnose.Similar, []evidence.Source, error) {
+// Similar lists earlier investigations like a diagnosis, besides those with the ids
+// in except. It also returns their sources, which whoever is shown them needs the right to.
+func (s Service) Similar(ctx context.Context, report diagnose.Report, except ...string) ([]diagnose.Similar, []evidence.Source, error) {
 	return s.similar(ctx, CauseOf(report), cmp.Or(report.Began, report.Window.From), except)
 }
 
-func (s Service) similar(ctx context.Context, cause Cause, began time.Time, except string) (all []diagnose.Similar, _ []evidence.Source, _ error) {
+func (s Service) similar(ctx context.Context, cause Cause, began time.Time, except []string) (all []diagnose.Similar, _ []evidence.Source, _ error) {
 	if cause.Service == "" {
 		return nil, nil, nil
 	}
@@ -46,12 +44,12 @@ func (s Service) similar(ctx context.Context, cause Cause, began time.Time, exce
 			if err != nil {
 				return nil, nil, err
 			}
-			taught := r.Resolution.Text != "" || r.Feedback.Verdict != ""
+			taught := r.noted()
 			// Another look at one incident is no second case, unless it adds what people know.
 			repeats := slices.ContainsFunc(all, func(held diagnose.Similar) bool {
 				return held.ID == r.ID || (!taught && held.Began.Sub(r.Began).Abs() < gap)
 			})
-			if r.ID == except || repeats || !cause.alike(r.Cause) || r.Began.After(began.Add(gap)) || (!taught && r.Began.After(began.Add(-gap))) {
+			if slices.Contains(except, r.ID) || repeats || !cause.alike(r.Cause) || r.Began.After(began.Add(gap)) || (!taught && r.Began.After(began.Add(-gap))) {
 				continue
 			}
 			shown.AddSources(r.Sources...)
@@ -74,70 +72,4 @@ func (c Cause) alike(other Cause) bool {
 	own, others := wordTerms(c.Signs), wordTerms(other.Signs)
 	differing := len(without(own, others)) + len(without(others, own))
 	return float64(differing) < (1-alikeSigns)*float64(len(own)+len(others))
-}
-
-// Joinable returns the id of an investigation whose alerts still fire for the
-// cause that a diagnosis found, or "". One that lacks any of the sources is
-// passed over, since adding them would hide it from some of its readers.
-func (s Service) Joinable(ctx context.Context, report diagnose.Report, alert Alert, sources []evidence.Source) (string, error) {
-	cause := CauseOf(report)
-	if report.Verdict != diagnose.CauseFound || cause.Service == "" {
-		return "", nil
-	}
-	for r, err := range s.find(ctx, maxCompared, "service "+cause.Service, "status "+string(Open)) {
-		if err != nil {
-			return "", err
-		}
-		hides := slices.ContainsFunc(sources, func(source evidence.Source) bool { return !slices.Contains(r.Sources, source) })
-		firesAnew := slices.ContainsFunc(r.Alerts, func(a Alert) bool { return a.Key == alert.Key && a.ID != alert.ID })
-		if r.Status == Open && r.Firing() && r.Verdict == diagnose.CauseFound && r.Feedback.Verdict != "wrong" &&
-			r.Cause.Same(cause) && r.during(report) && !hides && !firesAnew && len(r.Alerts) < maxAlerts {
-			return r.ID, nil
-		}
-	}
-	return "", nil
-}
-
-// File keeps the diagnosis of a person's turn, and returns its investigation's
-// id. That is current, unless the turn finds trouble at another time.
-func (s Service) File(ctx context.Context, conversation, current string, t chat.Turn) (string, error) {
-	report, err := t.Report()
-	if err != nil || len(report.Evidence) == 0 {
-		return "", nil //nolint:nilerr // there is nothing to keep
-	}
-	id := t.ID
-	switch r, _, err := s.read(ctx, current); {
-	case errors.Is(err, chat.ErrNotFound):
-	case err != nil:
-		return "", err
-	case t.Kind != chat.KindCheck && report.Verdict.Trouble() && !r.during(report):
-	case r.Conversation != conversation:
-		return current, nil // its evidence has another numbering
-	default:
-		id = current
-	}
-	_, err = s.Put(ctx, id, func(r *Record) {
-		if r.Conversation == "" {
-			r.Conversation, r.Service, r.Scope = conversation, t.Context.Service, report.Scope
-		}
-		if !r.Verdict.Trouble() {
-			r.Title = "Investigation of " + cmp.Or(CauseOf(report).Service, r.Service, "all services")
-		}
-	}, t)
-	if err != nil {
-		return "", err
-	}
-	return id, nil
-}
-
-// Forget removes an investigation whose conversation is deleted, unless someone has recorded its fix.
-func (s Service) Forget(ctx context.Context, conversation, id string) error {
-	r, _, err := s.read(ctx, id)
-	if err == nil && r.Conversation == conversation && r.Resolution.Text == "" {
-		return s.remove(ctx, r)
-	}
-	if errors.Is(err, chat.ErrNotFound) {
-		return nil
-	}
-	return err
 }

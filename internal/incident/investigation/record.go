@@ -3,7 +3,6 @@
 package investigation
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -52,6 +51,7 @@ type Summary struct {
 	Cause      Cause           `json:"cause,omitzero"`
 	Began      time.Time       `json:"began,omitzero"`
 	Ended      time.Time       `json:"ended,omitzero"`
+	EndedBy    time.Time       `json:"ended_by,omitzero"` // when it was first known to be over
 	Failure    string          `json:"failure,omitempty"` // why the latest attempt gave no diagnosis
 	Feedback   chat.Feedback   `json:"feedback,omitzero"` // on the leading diagnosis
 	Resolution Resolution      `json:"resolution,omitzero"`
@@ -79,13 +79,18 @@ type Record struct {
 	Summary
 	Details
 	User         string            `json:"user"`
-	Conversation string            `json:"conversation,omitempty"` // whose numbering its evidence has
+	Conversation string            `json:"conversation,omitempty"` // the one that started it
 	Turns        []string          `json:"turns,omitempty"`
 	Lead         string            `json:"lead,omitempty"` // the turn of the leading diagnosis
 	Window       telemetry.Window  `json:"window,omitzero"`
 	Sources      []evidence.Source `json:"sources"`
-	Words        string            `json:"words,omitempty"` // of its questions and answers, for a search
-	Expires      time.Time         `json:"expires"`
+	// Restricted holds, by turn, the further sources of a diagnosis that another person added. Only
+	// those who may read them see that turn, and it changes nothing that the other readers see.
+	Restricted   map[string][]evidence.Source `json:"restricted,omitempty"`
+	Involved     []string                     `json:"involved,omitempty"`      // those blamed or affected
+	LastEvidence int                          `json:"last_evidence,omitempty"` // the highest number
+	Words        string                       `json:"words,omitempty"`         // of its questions and answers, for a search
+	Expires      time.Time                    `json:"expires"`
 }
 
 // Cause is the first suspect of a diagnosis that found trouble.
@@ -109,14 +114,18 @@ func CauseOf(r diagnose.Report) Cause {
 	return cause
 }
 
-// sameEntity takes a scope key that only one of them has to agree.
-func (c Cause) sameEntity(other Cause) bool {
-	for key := range c.Scope {
-		if value := other.Scope[key]; value != "" && value != c.Scope[key] {
+// agree compares the keys that both scopes have.
+func agree(a, b telemetry.Scope) bool {
+	for key := range a {
+		if value := b[key]; value != "" && value != a[key] {
 			return false
 		}
 	}
-	return c.Service != "" && c.Service == other.Service
+	return true
+}
+
+func (c Cause) sameEntity(other Cause) bool {
+	return c.Service != "" && c.Service == other.Service && agree(c.Scope, other.Scope)
 }
 
 // Same reports whether both blame one thing for one kind of fault.
@@ -129,6 +138,8 @@ type Diagnosis struct {
 	Verdict  diagnose.Verdict `json:"verdict"`
 	Summary  string           `json:"summary"`
 	Feedback chat.Feedback    `json:"feedback,omitzero"`
+	// OtherIncident marks a check that found trouble which began after this incident.
+	OtherIncident bool `json:"other_incident,omitempty"`
 }
 
 // Alert is one firing of a group of alerts.
@@ -169,6 +180,16 @@ func (r *Record) AddAlert(a Alert) {
 	}
 }
 
+// ResolveAlert notes the end of an alert. That of the last bounds the incident's end.
+func (r *Record) ResolveAlert(id string, at time.Time) {
+	if i := slices.IndexFunc(r.Alerts, func(a Alert) bool { return a.ID == id }); i >= 0 {
+		r.Alerts[i].Resolved = at
+	}
+	if !r.Firing() && !r.Began.IsZero() && r.EndedBy.IsZero() && len(r.Alerts) > 0 {
+		r.EndedBy = slices.MaxFunc(r.Alerts, func(a, b Alert) int { return a.Resolved.Compare(b.Resolved) }).Resolved
+	}
+}
+
 // AddDelivery notes a delivery, in place of an earlier note of the same.
 func (r *Record) AddDelivery(d Delivery) {
 	r.Deliveries = slices.DeleteFunc(r.Deliveries, func(held Delivery) bool { return held.Message == d.Message && held.Receiver == d.Receiver })
@@ -189,88 +210,5 @@ func (r *Record) Firing() bool {
 	return slices.ContainsFunc(r.Alerts, func(a Alert) bool { return a.Resolved.IsZero() && !a.Untracked })
 }
 
-// during reports whether a diagnosis is about the record's time.
-func (r *Record) during(report diagnose.Report) bool {
-	from, to := cmp.Or(report.Began, report.Window.From), report.Window.To
-	return from.Before(r.Window.To.Add(gap)) && to.After(cmp.Or(r.Began, r.Window.From).Add(-gap))
-}
-
-// addTurn takes in a finished turn. The first and the leading one are never dropped.
-func (r *Record) addTurn(t chat.Turn) {
-	if slices.Contains(r.Turns, t.ID) {
-		return
-	}
-	r.Turns = append(r.Turns, t.ID)
-	if len(r.Words) < maxWordsBytes {
-		r.Words += "\n" + clip(t.Question+"\n"+t.Result.Answer, maxWordsBytes)
-	}
-	for _, step := range t.Steps {
-		for _, e := range step.Result.Evidence {
-			r.AddSources(e.Sources()...)
-		}
-	}
-	if report, err := t.Report(); err == nil {
-		r.addDiagnosis(t, report)
-	}
-	if len(r.Turns) > maxTurns {
-		i := 1 + slices.IndexFunc(r.Turns[1:], func(id string) bool { return id != r.Lead })
-		r.Diagnoses = slices.DeleteFunc(r.Diagnoses, func(d Diagnosis) bool { return d.Turn == r.Turns[i] })
-		r.Turns = slices.Delete(r.Turns, i, i+1)
-	}
-}
-
-func (r *Record) addDiagnosis(t chat.Turn, report diagnose.Report) {
-	cause := CauseOf(report)
-	r.Failure, r.Diagnoses = "", append(r.Diagnoses, Diagnosis{t.ID, t.FinishedAt, report.Verdict, report.Summary, t.Feedback})
-	if r.yieldsTo(t, report.Verdict, cause) {
-		r.Lead, r.Verdict, r.Finding, r.Cause, r.Feedback = t.ID, report.Verdict, report.Summary, cause, t.Feedback
-	}
-	switch {
-	case report.Verdict.Trouble():
-		if r.Began.IsZero() || (!report.Began.IsZero() && report.Began.Before(r.Began)) {
-			r.Began = cmp.Or(report.Began, report.Window.From)
-		}
-		// A closer look at the middle of an incident says nothing of its end.
-		if !report.Window.To.Before(r.Window.To) {
-			r.Ended = report.Ended
-		}
-		r.Window = r.Window.Union(report.Window)
-	case r.Window.IsZero():
-		r.Window = report.Window
-	case t.Kind == chat.KindCheck && report.Verdict == diagnose.NoAnomaly && !r.Began.IsZero() && r.Ended.IsZero():
-		r.Ended = report.Window.From // at the latest
-	}
-}
-
-// yieldsTo reports whether a new diagnosis takes the lead. A look at a part of
-// the incident does so only if it finds more, or if the lead was marked wrong.
-func (r *Record) yieldsTo(t chat.Turn, verdict diagnose.Verdict, cause Cause) bool {
-	telling := []diagnose.Verdict{"", diagnose.InsufficientData, diagnose.NoAnomaly, diagnose.CauseUnclear, diagnose.CauseFound}
-	switch {
-	case r.Feedback.Verdict == "right" && r.Verdict.Trouble():
-		return false
-	case r.Feedback.Verdict == "wrong":
-		return verdict.Trouble() && !cause.Same(r.Cause)
-	case t.Kind == chat.KindCheck && verdict == diagnose.CauseFound && cause.Service != "" && !cause.Same(r.Cause):
-		return !slices.ContainsFunc(r.Diagnoses, func(d Diagnosis) bool { return d.Feedback.Verdict == "wrong" })
-	default:
-		return slices.Index(telling, verdict) > slices.Index(telling, r.Verdict)
-	}
-}
-
-func (r *Record) status() Status {
-	switch {
-	case r.Resolution.Text != "":
-		return Resolved
-	case r.Verdict == "":
-		return Failed
-	case r.Firing():
-		return Open
-	case (len(r.Alerts) > 0 && !r.Alerts[0].Untracked) || !r.Ended.IsZero():
-		return Resolved
-	case r.Verdict.Trouble():
-		return Open
-	default:
-		return Closed
-	}
-}
+// noted reports whether someone wrote a fix or a judgement on it.
+func (r *Record) noted() bool { return r.Resolution.Text != "" || r.Feedback.Verdict != "" }

@@ -114,8 +114,9 @@ func (s Service) write(ctx context.Context, id string, create bool, change func(
 		change(&r)
 		values := map[string]any{}
 		for _, t := range turns {
-			r.addTurn(t)
-			values[turnField(t.ID)] = t
+			if t, added := r.addTurn(t); added {
+				values[turnField(t.ID)] = t
+			}
 		}
 		r.Status = r.status()
 		values[headField] = r
@@ -143,8 +144,8 @@ func (s Service) write(ctx context.Context, id string, create bool, change func(
 
 func (r *Record) ttl() time.Duration { return max(time.Until(r.Expires), time.Second) }
 
-func without(all, some []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(each string) bool { return slices.Contains(some, each) })
+func without[T comparable](all, some []T) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(each T) bool { return slices.Contains(some, each) })
 }
 
 // Investigation is a whole investigation.
@@ -158,11 +159,19 @@ type Investigation struct {
 	record Record
 }
 
-// Open returns an investigation with its turns.
+// Open returns an investigation with the turns that the caller may read.
 func (s Service) Open(ctx context.Context, id string) (Investigation, error) {
 	r, err := s.Get(ctx, id)
 	if err != nil {
 		return Investigation{}, err
+	}
+	for turn, sources := range r.Restricted {
+		if s.caller.MayRead(ctx, sources) == nil {
+			r.AddSources(sources...)
+			continue
+		}
+		r.Turns = without(r.Turns, []string{turn})
+		r.Diagnoses = slices.DeleteFunc(r.Diagnoses, func(d Diagnosis) bool { return d.Turn == turn })
 	}
 	in := Investigation{Summary: r.Summary, Details: r.Details, ReadOnly: true, Turns: []chat.Turn{}, record: r}
 	for _, turn := range r.Turns {
@@ -178,7 +187,7 @@ func (s Service) Open(ctx context.Context, id string) (Investigation, error) {
 			in.Turns = append(in.Turns, t)
 		}
 	}
-	in.Similar, _, err = s.similar(ctx, r.Cause, r.Began, id)
+	in.Similar, _, err = s.similar(ctx, r.Cause, r.Began, []string{id})
 	return in, err
 }
 
@@ -189,6 +198,44 @@ func (s Service) Continue(ctx context.Context, id string) (string, error) {
 		return "", err
 	}
 	return s.chat.Adopt(ctx, s.caller, in.Title, in.Turns, in.record.Sources)
+}
+
+// Lead returns the turn of a record's leading diagnosis.
+func (s Service) Lead(ctx context.Context, r Record) (chat.Turn, error) {
+	t, err := store.Load[chat.Turn](ctx, s.store, s.key("record", r.ID), turnField(r.Lead))
+	if err == nil && t.ID == "" {
+		err = invalid("there is no diagnosis to check again")
+	}
+	t.InvestigationID = r.ID
+	return t, err
+}
+
+// Check repeats the leading diagnosis for now, under the rights and quota of the
+// service's caller, who must be able to start runs. The check does not end with ctx.
+func (s Service) Check(ctx context.Context, id string) error {
+	if s.caller.Anonymous {
+		return invalid("sign in to run an investigation again")
+	}
+	r, err := s.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	lead, err := s.Lead(ctx, r)
+	if err != nil {
+		return err
+	}
+	stream, err := s.chat.CheckAlone(ctx, s.caller, lead)
+	if err != nil {
+		return err
+	}
+	t, err := stream.Wait(ctx)
+	if err == nil {
+		_, err = t.Report()
+	}
+	if err == nil && t.InvestigationID == "" {
+		err = errors.New("the check found no evidence to keep, or storage failed")
+	}
+	return err
 }
 
 // note checks and masks what a reader writes on an investigation.

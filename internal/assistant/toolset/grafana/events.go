@@ -74,6 +74,9 @@ func (o Options) annotationEvents(ctx context.Context, w telemetry.Window) (even
 	}
 	folders, err := o.foldersOf(ctx, found)
 	for _, a := range found {
+		if slices.Contains(a.Tags, api.OwnAnnotationTag) { // an earlier diagnosis is no evidence for the next
+			continue
+		}
 		e := event{kind: note, time: time.UnixMilli(a.Time), name: a.Text, detail: strings.Join(a.Tags, ", "), labels: telemetry.Labels{}}
 		source := api.AnnotationsSource
 		if a.DashboardUID != "" || a.DashboardID != 0 {

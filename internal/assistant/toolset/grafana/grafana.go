@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -99,12 +98,10 @@ func (o Options) mayOpen(ctx context.Context, uid, folderUID string) error {
 	return o.Rights.OnDashboard(ctx, api.ReadDashboards, uid, folderUID)
 }
 
-var dashboardUID = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
-
 // fetch reads a dashboard afresh. One that the user may not read looks like one that does not exist.
 func (o Options) fetch(ctx context.Context, uid string) (api.Saved, error) {
 	missing := invalid("there is no dashboard with the uid %q that you may read; find_grafana_panel gives uids", uid)
-	if !dashboardUID.MatchString(uid) {
+	if !api.IsUID(uid) {
 		return api.Saved{}, missing
 	}
 	saved, err := o.Content.Dashboard(ctx, uid)

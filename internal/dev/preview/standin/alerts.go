@@ -1,11 +1,6 @@
 package standin
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-	"strconv"
-)
+import "maps"
 
 func (c call) rules() reply {
 	groups := []object{}
@@ -27,22 +22,4 @@ func (c call) rules() reply {
 		groups = append(groups, object{"name": r.UID, "file": folder.Title, "folderUid": r.Folder, "rules": []object{rule}})
 	}
 	return ok(object{"status": "success", "data": object{"groups": groups}})
-}
-
-func (c call) annotations() reply {
-	from, _ := strconv.ParseInt(c.FormValue("from"), 10, 64)
-	to, _ := strconv.ParseInt(c.FormValue("to"), 10, 64)
-	found := []Annotation{}
-	for _, a := range c.org.Annotations {
-		kind := "annotation"
-		if a.NewState != "" {
-			kind = "alert"
-		}
-		d := c.org.Dashboard(a.DashboardUID)
-		if cmp.Or(c.FormValue("type"), kind) == kind && from <= a.Time && a.Time <= cmp.Or(to, a.Time) && (d == nil || c.mayView(d.Folder)) {
-			found = append(found, a)
-		}
-	}
-	slices.SortStableFunc(found, func(a, b Annotation) int { return cmp.Compare(b.Time, a.Time) })
-	return ok(page(found, 0, c.number("limit", 100)))
 }

@@ -93,6 +93,7 @@ type Rule struct {
 // Annotation is a note on the timeline or, with a NewState, an alert's change of state.
 type Annotation struct {
 	Time         int64    `json:"time"` // Unix milliseconds
+	TimeEnd      int64    `json:"timeEnd"`
 	Text         string   `json:"text"`
 	Tags         []string `json:"tags"`
 	DashboardUID string   `json:"dashboardUID,omitempty"`

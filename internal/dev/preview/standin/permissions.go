@@ -10,7 +10,7 @@ import (
 
 var (
 	viewDashboard = []string{"dashboards:read", "annotations:read"}
-	editDashboard = slices.Concat(viewDashboard, []string{"dashboards:write", "dashboards:delete"})
+	editDashboard = slices.Concat(viewDashboard, []string{"dashboards:write", "dashboards:delete", "annotations:create"})
 	viewFolder    = []string{"folders:read", "library.panels:read", "alert.rules:read"}
 	// actionSets are how Grafana stores grants on folders and dashboards, from 12.3.
 	actionSets = map[string][]string{

@@ -50,6 +50,7 @@ func New(orgs ...*Org) *Grafana {
 		"GET " + dashboards + "/{uid}":               call.dashboardObject,
 		"GET /api/prometheus/grafana/api/v1/rules":   call.rules,
 		"GET /api/annotations":                       call.annotations,
+		"POST /api/annotations":                      call.annotate,
 		"GET /render/d-solo/{uid}":                   call.render,
 		"/api/datasources/proxy/uid/{uid}/{path...}": call.proxy,
 	} {
