@@ -539,7 +539,7 @@ components:
       properties:
         code: {enum: [invalid, unauthenticated, forbidden, not_found, wrong_method, busy, changed, too_large, limit_exceeded, internal, paused, storage_unavailable, not_configured, unavailable]}
         message: {type: string, description: For the user to read.}
-        field: {enum: [window, service, scope], description: "What to correct, when an investigation is refused."}
+        field: {enum: [window, service, scope], description: "What to correct, when an investigation or a question's context is refused."}
     Time: {type: string, format: date-time}
     Timezone: {type: string, description: An IANA name. The default is limits.timezone.}
     Strings: {type: array, items: {type: string}}

@@ -36,6 +36,21 @@ func (s *Service) Ask(ctx context.Context, c Caller, q Question) (*Stream, error
 	})
 }
 
+// checkPicked refuses a question with a newly picked window or service that an
+// investigation would be refused for. Where that cannot be looked up, the question is asked.
+func (r *run) checkPicked(ctx context.Context) error {
+	c, last := r.turn.Context, r.past.last.Context
+	unchanged := c.From == last.From && c.To == last.To && c.Service == last.Service
+	if unchanged || r.caller.Subject == nil || r.svc.meter.Throttle(ctx, r.caller.Account(), "lookups", lookupsPerMinute) != nil {
+		return nil
+	}
+	_, err := r.caller.Subject(ctx, r.setting.Zone, Context{From: c.From, To: c.To, Service: c.Service, Scope: c.Scope})
+	if wrong, ok := errors.AsType[*FieldError](err); ok {
+		return wrong
+	}
+	return nil
+}
+
 func checkLength(what, text string, limit int) error {
 	if n := utf8.RuneCountInString(text); n > limit {
 		return invalid("%s has %d characters; the limit is %d", what, n, limit)

@@ -72,6 +72,9 @@ func (s *Service) launch(ctx context.Context, c Caller, req request, t ticket) (
 		if err := s.meter.CheckTokens(ctx, c.Account()); err != nil {
 			return nil, err
 		}
+		if err := r.checkPicked(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.meter.Admit(ctx, c.Account()); err != nil {
 		return nil, err

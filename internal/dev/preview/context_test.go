@@ -51,6 +51,9 @@ func TestInvestigateTakesItsSubjectOrRefusesIt(t *testing.T) {
 	} {
 		for _, body := range bodies {
 			w.is(w.editor.want(400, "POST investigate", body).at("field"), field)
+			if field != "scope" {
+				w.is(w.editor.want(400, "POST chat", object{"question": "Why?", "context": body}).at("field"), field)
+			}
 		}
 	}
 	w.is(w.editor.get("conversations").at("items.#")+" "+w.editor.get("me/usage").at("requests"), "0 0")

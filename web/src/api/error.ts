@@ -5,7 +5,7 @@ type Refusal = Partial<Schemas['Error']> & { limit?: string; resets_at?: string 
 /** A reply other than 2xx, from our backend, Grafana or a proxy. */
 export class ApiError extends Error {
   readonly code?: Schemas['Error']['code'];
-  /** Which of an investigation's values to correct. */
+  /** Which of the picked values to correct. */
   readonly field?: Schemas['Error']['field'];
   /** Which limit is used up, and when it resets. */
   readonly limit?: string;

@@ -4,7 +4,7 @@ import { readPrefill } from './prefill';
 import { recall, remember } from './tabStorage';
 
 /** What is not sent yet. Without a context of its own, it has that of the last turn. */
-export type Draft = Prefill & { question: string };
+type Draft = Prefill & { question: string };
 
 function read(search: string): Draft {
   const { question, context } = readPrefill(search);

@@ -46,7 +46,7 @@ export function secureChanges(shown: JsonObject, json: JsonObject, set: string[]
 }
 
 /** A saved secret that a save would erase, and where it is to be entered again. */
-export interface Lost {
+interface Lost {
   path: string;
   again: string;
 }
