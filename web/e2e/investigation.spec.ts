@@ -1,5 +1,5 @@
 import { expect, type Locator, type Page } from '@playwright/test';
-import { ask, button, chat, expectAccessible, finished, lastTurn, question, signIn, test, textbox } from './fixtures';
+import { ask, button, chat, expectAccessible, finished, lastTurn, pages, question, routes, signIn, test, textbox, underServe } from './fixtures';
 
 test('finds CopyMedia before the model writes, opens the evidence, and keeps it', async ({
   page,
@@ -93,6 +93,103 @@ test('can be used by keyboard alone', async ({ page, serve }) => {
   await tabTo(page, button(turn, 'Check again'));
   await page.keyboard.press('Space');
   await finished(page, 2);
+});
+
+test('follows an investigation to a dashboard, by keyboard and at 390 pixels', async ({ page, serve }) => {
+  const site = await serve();
+  const overview = page.getByRole('region', { name: 'Overview' });
+  const press = async (target: Locator, key = 'Tab') => {
+    await tabTo(page, target, key);
+    await page.keyboard.press('Enter');
+  };
+  const shot = async (n: string) => { await page.screenshot({ path: `/tmp/n/incident-shots/${underServe ? 's' : 'p'}-${n}.png` }); }; //SHOT
+  await page.setViewportSize({ width: 390, height: 844 });
+  await page.request.post(`${site}${routes}/investigate`, { data: { from: '09:50', to: '10:05' }, headers: { 'X-User': 'admin' } });
+
+  await test.step('the filters narrow the list, and outlast a visit', async () => {
+    await page.goto(`${site}${pages}/investigations`);
+    const listed = page.getByRole('link', { name: 'Investigation of media' });
+    const choose = async (field: string, text: string) => {
+      await tabTo(page, page.getByRole('combobox', { name: field }));
+      await page.keyboard.type(text);
+      await expect(page.getByRole('option').first()).toContainText(text);
+      await page.keyboard.press('Enter');
+    };
+    await expect(listed).toBeVisible();
+    await choose('Service', 'media');
+    await choose('Kind of fault', 'Traffic');
+    await expect(page).toHaveURL(/service=media&kind=traffic_surge$/);
+    await shot('list'); //SHOT
+    await press(listed);
+    await expect(overview).toBeVisible();
+    await page.goBack();
+    await choose('Alert label', 'team=blue');
+    await expect(page.getByText('No investigation matches')).toBeVisible();
+    await expect(page).toHaveURL(/service=media&kind=traffic_surge&label=team%3Dblue$/);
+    await page.goForward();
+  });
+
+  await test.step('Check again shows the figures, and the focus stays', async () => {
+    await press(button(overview, 'Check again'));
+    await expect(overview.getByRole('row', { name: /failures of CopyMedia/ })).toContainText(/0%2\d(\.\d)?%0%$/);
+    await expect(button(overview, 'Check again')).toBeFocused();
+    await shot('check'); //SHOT
+    await press(button(overview, 'Wrong'));
+    const cause = textbox(page, 'What was the real cause?');
+    await expect(cause).toBeFocused();
+    await page.keyboard.type('An import job');
+    await press(button(overview, 'Save'));
+    await expect(button(overview, 'Saved')).toBeDisabled();
+    await expect(cause).toBeFocused();
+    await shot('cause'); //SHOT
+  });
+
+  await test.step('the incident is marked once', async () => {
+    await press(button(overview, 'Mark on a dashboard'), 'Shift+Tab');
+    await page.keyboard.type('media s');
+    await shot('picker'); //SHOT
+    await press(overview.getByRole('button', { name: /Media service/ }));
+    const card = page.getByRole('group', { name: 'Annotate dashboard: Media service' });
+    await expect(card).toBeFocused();
+    await expect(card).toContainText('Cause: An import job');
+    await shot('proposal'); //SHOT
+    await expectAccessible(page);
+    expect(await overview.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+    if (underServe) {
+      const download = page.waitForEvent('download');
+      await press(button(card, 'Download'));
+      expect((await download).suggestedFilename()).toBe('annotation.json');
+      return;
+    }
+    await press(button(card, 'Apply'));
+    await expect(card).toContainText('Applied');
+    await expect(card).toBeFocused();
+    await expect(card.getByRole('link')).toHaveAttribute('href', /\/d\/media\?from=\d+&to=\d+$/);
+    const marks = await (await page.request.get(`${site}/api/annotations?dashboardUID=media`)).text();
+    expect(marks.match(/An import job/g)).toHaveLength(1);
+  });
+  await page.setViewportSize({ width: 1440, height: 900 }); await shot('wide'); //SHOT
+
+  await test.step('its evidence becomes a panel', async () => {
+    await button(page, 'Evidence E1').first().click();
+    await button(page, 'Add to a dashboard').click();
+    await page.getByRole('region', { name: 'Evidence E1' }).getByRole('button', { name: /Media service/ }).click();
+    await expect(page.getByRole('group', { name: /^Change dashboard/ })).toContainText('Add panel');
+    await shot('panel'); //SHOT
+  });
+});
+
+test('links to a dashboard only once it has been created', async ({ page, serve }) => {
+  test.skip(underServe, 'The server cannot apply a proposal.');
+  const site = await serve();
+  await page.goto(site + chat);
+  await ask(page, 'Propose a dashboard');
+  const turn = await finished(page);
+  const link = turn.getByRole('link', { name: 'Open dashboard' });
+  await expect(link).toHaveCount(0);
+  await button(turn, 'Apply').click();
+  const uid = (await link.getAttribute('href'))?.split('/d/')[1] ?? '';
+  expect(await (await page.request.get(`${site}/api/dashboards/uid/${uid}`)).text()).toContain('Scripted proposal');
 });
 
 test('does not send on the Enter that ends a Korean syllable', async ({ page, serve, model }) => {

@@ -64,7 +64,7 @@ func (g Grant) ProposeAnnotation(ctx context.Context, m investigation.Mark, uid,
 	}
 	body.Text += fmt.Sprintf(`<a href="%s">Open the investigation</a>`, html.EscapeString(link))
 	p := httpapi.Proposed{State: chat.Pending, Proposal: dashboard.Proposal{
-		Action: "annotate", UID: uid, Title: "all that show the tag " + grafana.OwnAnnotationTag,
+		Action: "annotate", UID: uid, Title: "any that shows the tag " + grafana.OwnAnnotationTag,
 		Changes:  []dashboard.Difference{{Kind: "added", What: "annotation", After: strings.Join(append(slices.Clip(m.Lines), link), "\n")}},
 		Warnings: []string{"Everyone who can see the annotation can read this text, whatever their rights to the telemetry."},
 		Write:    dashboard.Write{Method: http.MethodPost, Path: "/api/annotations", Body: body},

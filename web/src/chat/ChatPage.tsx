@@ -52,10 +52,10 @@ export function ChatPage({ source, id }: { source: Source; id?: string }) {
   };
   const hasList = !session.readOnly && !me?.anonymous;
   const { about } = state;
-  const mayKeep = host.inGrafana && !session.readOnly && about !== undefined && state.activity === 'idle';
+  const mayKeep = host.grafanaLink('/') && source !== 'shared' && !me?.anonymous && about && state.activity === 'idle';
   const keep = (cited: string, dashboard: string) => {
     closePane();
-    void session.proposePanel(cited, dashboard);
+    void (source === 'chat' ? session.proposePanel(cited, dashboard) : session.proposePanelInCopy(cited, dashboard));
   };
   return (
     <host.Page layout={PageLayoutType.Custom}>

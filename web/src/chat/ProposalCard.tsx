@@ -2,14 +2,25 @@ import { host } from '#host';
 import { css } from '@emotion/css';
 import type { GrafanaTheme2 } from '@grafana/data';
 import { Alert, Badge, Button, Field, Icon, Input, Stack, Text, TextLink, useStyles2 } from '@grafana/ui';
-import { useId, useState } from 'react';
+import { useEffect, useId, useRef, useState } from 'react';
 import type { Proposal, Step } from '../api/types';
 import { Facts } from '../ui/Facts';
 import { card } from '../ui/styles';
 import { useAction } from '../ui/useAction';
-import { downloadProposal, explainWriteError } from './proposal';
+import { dashboardPath, downloadProposal, explainWriteError } from './proposal';
 
-const headings = { create: 'Create dashboard', update: 'Change dashboard', delete: 'Delete dashboard' };
+const headings = {
+  create: 'Create dashboard',
+  update: 'Change dashboard',
+  delete: 'Delete dashboard',
+  annotate: 'Annotate dashboard',
+};
+const byHand = {
+  create: 'Download the dashboard and import it there.',
+  update: 'Download the dashboard and import it there. That replaces any change made since this version.',
+  delete: 'Delete the dashboard there.',
+  annotate: 'Download the annotation and post it to /api/annotations there.',
+};
 const kinds = { added: 'Add', changed: 'Change', removed: 'Remove' };
 const badges = {
   pending: { text: 'Proposal', color: 'blue' },
@@ -20,22 +31,32 @@ const badges = {
 interface Props {
   proposal: Proposal;
   state: Step['proposal_state'];
+  autoFocus?: boolean;
   /** Missing for a reader, who cannot decide. */
   onDecide?: (state: 'applied' | 'discarded') => Promise<void>;
 }
 
-export function ProposalCard({ proposal, state = 'pending', onDecide }: Props) {
+export function ProposalCard({ proposal, state = 'pending', autoFocus, onDecide }: Props) {
   const styles = useStyles2(getStyles);
-  const { action, title, uid } = proposal;
+  const { action, title } = proposal;
   const { busy, error, run } = useAction((failure) => explainWriteError(failure, action));
   const [typed, setTyped] = useState('');
   const inputId = useId();
   const deletes = action === 'delete';
   const exists = state === 'applied' ? !deletes : action !== 'create';
   const open = state === 'pending' && onDecide;
-  const link = uid && exists && host.grafanaLink(`/d/${encodeURIComponent(uid)}`);
+  const path = dashboardPath(proposal);
+  const link = path && exists && host.grafanaLink(path);
+  const frame = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (autoFocus) frame.current?.focus();
+  }, [autoFocus]);
+  const decide = (decision: 'applied' | 'discarded') => {
+    frame.current?.focus({ preventScroll: true }); // the buttons are about to go
+    if (onDecide) run(() => onDecide(decision));
+  };
   return (
-    <div className={styles.card} role="group" aria-label={`${headings[action]}: ${title}`}>
+    <div ref={frame} tabIndex={-1} className={styles.card} role="group" aria-label={`${headings[action]}: ${title}`}>
       <Stack alignItems="center">
         <Icon name="apps" />
         <Stack grow={1}>
@@ -60,11 +81,7 @@ export function ProposalCard({ proposal, state = 'pending', onDecide }: Props) {
       ))}
       {error && state === 'pending' && <Alert title={error} bottomSpacing={0} />}
       {open && !host.inGrafana && (
-        <Text color="secondary">
-          SRELens cannot act as you in Grafana from here.{' '}
-          {deletes ? 'Delete the dashboard there.' : 'Download the dashboard and import it there.'}
-          {action === 'update' && ' That replaces any change made since this version.'}
-        </Text>
+        <Text color="secondary">SRELens cannot act as you in Grafana from here. {byHand[action]}</Text>
       )}
       {open && host.inGrafana && deletes && (
         <Field label="Type the dashboard's title to confirm" noMargin>
@@ -88,12 +105,12 @@ export function ProposalCard({ proposal, state = 'pending', onDecide }: Props) {
               <Button
                 variant={deletes ? 'destructive' : 'primary'}
                 disabled={busy || (deletes && typed.trim().normalize() !== title.trim().normalize())}
-                onClick={() => run(() => onDecide('applied'))}
+                onClick={() => decide('applied')}
               >
                 Apply
               </Button>
             )}
-            <Button variant="secondary" disabled={busy} onClick={() => run(() => onDecide('discarded'))}>
+            <Button variant="secondary" disabled={busy} onClick={() => decide('discarded')}>
               Discard
             </Button>
           </>
@@ -119,7 +136,7 @@ const getStyles = (theme: GrafanaTheme2) => {
     whiteSpace: 'pre-wrap',
   });
   return {
-    card: css(card(theme), { '> :empty': { display: 'none' } }),
+    card: css(card(theme), { outline: 0, '> :empty': { display: 'none' } }),
     badge: css({ flexShrink: 0 }),
     changes: css({ listStyle: 'none', 'li + li': { marginTop: theme.spacing(1) } }),
     before: css(line, { background: theme.colors.error.transparent }),

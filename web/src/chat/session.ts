@@ -13,6 +13,7 @@ import type {
   Summary,
   Turn,
 } from '../api/types';
+import { navigate, paths } from '../routes';
 import { timeZone } from '../time';
 import { answered, idempotencyKey } from './idempotency';
 import { applyProposal } from './proposal';
@@ -153,6 +154,18 @@ export class Session {
     return this.start({ ...path, ...request }, (header, signal) =>
       body(api.POST('/conversations/{id}/panels', { ...asStream, params: { path, header }, body: request, signal })),
     );
+  }
+
+  /** An investigation is everyone's, so the proposal is made in the user's own copy of it, which then opens. */
+  async proposePanelInCopy(evidence: string, dashboard: string): Promise<void> {
+    try {
+      const { conversation_id: id } = await body(api.POST('/investigations/{id}/continue', { params: this.params }));
+      const request = { ...asStream, params: { path: { id } }, body: { evidence, dashboard } };
+      await (await body(api.POST('/conversations/{id}/panels', request))).cancel();
+      navigate(paths.conversation(id));
+    } catch (refusal) {
+      this.set({ refusal });
+    }
   }
 
   /** Cancels the run as soon as it has started and the backend can be reached. */

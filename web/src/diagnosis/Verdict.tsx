@@ -8,6 +8,7 @@ import { formatWindow } from '../time';
 import { Facts } from '../ui/Facts';
 import { card } from '../ui/styles';
 import { Brief } from './Brief';
+import { ThenAndNow } from './ThenAndNow';
 import { isTrouble } from './trouble';
 
 const badges: Record<Report['verdict'], BadgeProps> = {
@@ -45,6 +46,7 @@ export function Verdict({ report }: { report: Report }) {
       <Text element="p" variant="h5">
         {report.summary}
       </Text>
+      {report.then_and_now && <ThenAndNow figures={report.then_and_now} />}
       {isTrouble(report) && <Brief report={report} />}
       <Facts
         facts={{

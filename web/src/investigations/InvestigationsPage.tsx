@@ -1,37 +1,36 @@
 import { css } from '@emotion/css';
 import { host } from '#host';
-import { Alert, Badge, Button, Card, EmptyState, LinkButton, RadioButtonGroup, Stack, Text } from '@grafana/ui';
+import { Alert, Badge, Button, Card, EmptyState, RadioButtonGroup, Stack, Text } from '@grafana/ui';
 import { keepPreviousData } from '@tanstack/react-query';
-import { useState } from 'react';
 import { api, body } from '../api/client';
 import { useQuery } from '../api/query';
 import { VerdictBadge } from '../diagnosis/Verdict';
 import { formatLabels } from '../format';
-import { href, paths, useLocation } from '../routes';
+import { href, paths } from '../routes';
 import { formatTime } from '../time';
 import { Failure } from '../ui/Failure';
 import { Pager } from '../ui/Pager';
 import { SearchBox } from '../ui/SearchBox';
 import { usePaging } from '../ui/usePaging';
+import { Filters, useFilter, type Filter } from './Filters';
 import { StatusBadge, statuses, type Status } from './status';
 
 const refreshEveryMs = 30_000;
 
 const choices = [
   { label: 'All', value: 'all' as const },
-  ...(['open', 'resolved', 'failed'] as const).map((value) => ({ label: statuses[value].text, value })),
+  ...(['open', 'resolved', 'failed', 'closed'] as const).map((value) => ({ label: statuses[value].text, value })),
 ];
 
 const wrapping = css({ overflowWrap: 'anywhere' });
 
 /** The org's investigations. */
 export function InvestigationsPage() {
-  const alert = new URLSearchParams(useLocation().search).get('alert') ?? undefined;
-  const [chosen, setChosen] = useState<Status | 'all'>('all');
-  const status = chosen === 'all' ? undefined : chosen;
+  const [filter, setFilter] = useFilter();
   const paging = usePaging();
   const { search, setSearch } = paging;
-  const query = { ...paging.query, alert, status };
+  const query = { ...paging.query, ...filter, label: filter.label ? [filter.label] : undefined };
+  const narrowed = search !== '' || Object.keys(filter).length > 0;
   const {
     data: page,
     error,
@@ -42,8 +41,8 @@ export function InvestigationsPage() {
     placeholderData: keepPreviousData,
     refetchInterval: refreshEveryMs,
   });
-  const choose = (choice: Status | 'all') => {
-    setChosen(choice);
+  const narrow = (change: Filter) => {
+    setFilter(change);
     paging.setOffset(0);
   };
 
@@ -52,14 +51,20 @@ export function InvestigationsPage() {
       <Stack direction="column" gap={2}>
         <Stack wrap>
           <SearchBox what="investigations" value={search} onChange={setSearch} />
-          <RadioButtonGroup aria-label="Status" options={choices} value={chosen} onChange={choose} />
-          {alert && (
-            <LinkButton variant="secondary" href={href(paths.investigations)}>
+          <RadioButtonGroup<Status | 'all'>
+            aria-label="Status"
+            options={choices}
+            value={filter.status ?? 'all'}
+            onChange={(chosen) => narrow({ status: chosen === 'all' ? undefined : chosen })}
+          />
+          {filter.alert && (
+            <Button variant="secondary" onClick={() => narrow({ alert: undefined })}>
               Show all alerts
-            </LinkButton>
+            </Button>
           )}
           <Button variant="secondary" icon="sync" tooltip="Refresh" onClick={() => void refetch()} />
         </Stack>
+        <Filters filter={filter} items={page?.items} onChange={narrow} />
         <Failure title="Investigations could not be listed" error={error} />
         {page?.dropped && (
           <Alert
@@ -75,10 +80,9 @@ export function InvestigationsPage() {
           <EmptyState
             variant="not-found"
             hideImage
-            message={search || status ? 'No investigation matches' : 'No investigations yet'}
+            message={narrowed ? 'No investigation matches' : 'No investigations yet'}
           >
-            {!search &&
-              !status &&
+            {!narrowed &&
               'Each diagnosis, from an alert or from the chat, is listed here for those who may read its sources.'}
           </EmptyState>
         )}

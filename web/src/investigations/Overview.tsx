@@ -1,19 +1,30 @@
-import { Alert, Box, Button, ClipboardButton, ConfirmModal, Field, Input, Stack, Text, useStyles2 } from '@grafana/ui';
-import { useEffect, useId, useState } from 'react';
+import { css } from '@emotion/css';
+import type { GrafanaTheme2 } from '@grafana/data';
+import { Alert, Box, Button, ClipboardButton, ConfirmModal, Stack, Text, useStyles2 } from '@grafana/ui';
+import { useEffect, useRef, useState } from 'react';
 import { api, body } from '../api/client';
 import type { Investigation, Me } from '../api/types';
 import { Rating } from '../chat/Rating';
 import { SeenBefore } from '../diagnosis/TeamKnowledge';
+import { ThenAndNow } from '../diagnosis/ThenAndNow';
+import { reportsOf } from '../diagnosis/trouble';
+import { VerdictBadge } from '../diagnosis/Verdict';
 import { href, navigate, paths } from '../routes';
 import { formatTime } from '../time';
 import { Bullets } from '../ui/Bullets';
+import { Facts } from '../ui/Facts';
 import { card } from '../ui/styles';
 import { useAction } from '../ui/useAction';
 import { Alerts } from './Alerts';
+import { Annotate } from './Annotate';
+import { Fix } from './Fix';
 import { StatusBadge } from './status';
 
 const refreshEveryMs = 30_000;
 const awaitEveryMs = 2000;
+
+const at = (time?: string) => time && formatTime(time, 'MMM D, HH:mm z');
+const overview = (theme: GrafanaTheme2) => css(card(theme), { '> :empty': { position: 'absolute' } });
 
 interface Props {
   investigation: Investigation;
@@ -21,56 +32,35 @@ interface Props {
   reload: () => Promise<void>;
 }
 
-function Fix({ investigation: { id, resolution }, reload }: Props) {
-  const { busy, error, run } = useAction();
-  const [typed, setTyped] = useState<string>();
-  const text = typed ?? resolution?.text ?? '';
-  const saved = text.trim() === (resolution?.text ?? '');
-  const save = async () => {
-    await api.PUT('/investigations/{id}/resolution', { params: { path: { id } }, body: { text } });
-    await reload();
-    setTyped(undefined);
-  };
+/** What the latest check found, which would otherwise be at the foot of the page. */
+function LatestCheck({ turns }: Pick<Investigation, 'turns'>) {
+  const check = turns.findLast(({ kind }) => kind === 'check');
+  const [report] = reportsOf(check?.steps ?? []);
   return (
-    <form
-      onSubmit={(event) => {
-        event.preventDefault();
-        run(save);
-      }}
-    >
-      <Field
-        label="What fixed it?"
-        description={
-          resolution
-            ? `Recorded by ${resolution.by} on ${formatTime(resolution.time, 'MMM D, HH:mm z')}.`
-            : 'It is shown the next time this happens.'
-        }
-        error={error}
-        invalid={error !== undefined}
-        noMargin
-      >
-        <Input
-          id={useId()}
-          value={text}
-          maxLength={2000}
-          onChange={(event) => setTyped(event.currentTarget.value)}
-          addonAfter={
-            <Button type="submit" variant="secondary" disabled={busy || saved}>
-              {saved && text ? 'Saved' : 'Save the fix'}
-            </Button>
-          }
-        />
-      </Field>
-    </form>
+    <div role="status">
+      {check && report && (
+        <Stack direction="column">
+          <Stack alignItems="center" wrap>
+            <Text weight="medium">Checked again on {at(check.started_at)}</Text>
+            <VerdictBadge verdict={report.verdict} />
+          </Stack>
+          {report.then_and_now && <ThenAndNow figures={report.then_and_now} />}
+        </Stack>
+      )}
+    </div>
   );
 }
 
 /** Where an investigation stands, and what a reader can do with it. */
 export function Overview({ investigation, me, reload }: Props) {
   const { id, status, alerts, failure, notes, deliveries = [], verdict, feedback, similar, turns } = investigation;
+  const { began, ended, ended_by: endedBy } = investigation;
   const params = { path: { id } };
   const { busy, error, run } = useAction();
   const [deleting, setDeleting] = useState(false);
+  const [annotating, setAnnotating] = useState(false);
+  const annotateButton = useRef<HTMLButtonElement>(null);
+  const [checking, setChecking] = useState(false);
   // A queued check is awaited until the investigation changes.
   const [queuedAt, setQueuedAt] = useState<string>();
   const queued = queuedAt === investigation.updated_at;
@@ -80,8 +70,19 @@ export function Overview({ investigation, me, reload }: Props) {
   }, [reload, queued]);
 
   const check = async () => {
-    await api.POST('/investigations/{id}/check', { params, parseAs: 'text' });
-    setQueuedAt(investigation.updated_at);
+    if (checking || queued) return;
+    setChecking(true);
+    try {
+      const { response } = await api.POST('/investigations/{id}/check', { params, parseAs: 'text' });
+      if (response.status === 202) setQueuedAt(investigation.updated_at);
+      else await reload();
+    } finally {
+      setChecking(false);
+    }
+  };
+  const stopAnnotating = () => {
+    setAnnotating(false);
+    annotateButton.current?.focus();
   };
   const carryOn = async () => {
     const copy = await body(api.POST('/investigations/{id}/continue', { params }));
@@ -97,7 +98,7 @@ export function Overview({ investigation, me, reload }: Props) {
   const action = { size: 'sm', variant: 'secondary' } as const;
   return (
     <Box paddingTop={2}>
-      <section aria-label="Overview" className={useStyles2(card)}>
+      <section aria-label="Overview" className={useStyles2(overview)}>
         <Stack alignItems="center" wrap>
           <StatusBadge status={status} />
           {signedIn && turns.length > 0 && (
@@ -105,9 +106,21 @@ export function Overview({ investigation, me, reload }: Props) {
               Continue in chat
             </Button>
           )}
-          {signedIn && alerts && !alerts[0]?.untracked && (
-            <Button {...action} icon="sync" disabled={busy || queued} onClick={() => run(check)}>
-              {queued ? 'Queued…' : verdict ? 'Check again' : 'Try again'}
+          {signedIn && (verdict ?? (alerts && !alerts[0]?.untracked)) && (
+            // It is never disabled, which would drop the keyboard's focus for as long as a check takes.
+            <Button {...action} icon={checking || queued ? 'spinner' : 'sync'} onClick={() => run(check)}>
+              {checking || queued ? 'Checking…' : verdict ? 'Check again' : 'Try again'}
+            </Button>
+          )}
+          {signedIn && began && (
+            <Button
+              {...action}
+              ref={annotateButton}
+              icon="apps"
+              aria-expanded={annotating}
+              onClick={() => setAnnotating(!annotating)}
+            >
+              Mark on a dashboard
             </Button>
           )}
           <ClipboardButton {...action} icon="link" getText={() => location.origin + href(paths.investigation(id))}>
@@ -121,6 +134,15 @@ export function Overview({ investigation, me, reload }: Props) {
         </Stack>
         {error && <Alert title={error} bottomSpacing={0} />}
         {failure && <Alert title={failure} bottomSpacing={0} />}
+        {annotating && <Annotate id={id} version={investigation.updated_at} onClose={stopAnnotating} />}
+        {verdict && (
+          <Text element="p" weight="medium">
+            {feedback?.verdict === 'wrong' && 'Marked wrong: '}
+            {investigation.finding}
+          </Text>
+        )}
+        {began && <Facts facts={{ Began: at(began), Ended: at(ended) ?? (endedBy && `by ${at(endedBy) ?? ''}`) }} />}
+        <LatestCheck turns={turns} />
         {alerts && <Alerts alerts={alerts} />}
         {notes && <Text color="secondary">{notes.join(' ')}</Text>}
         {undelivered.length > 0 && (
