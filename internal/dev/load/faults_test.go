@@ -57,7 +57,7 @@ func redisOutage(t *testing.T, url string, breaks, mends func()) {
 	began := time.Now()
 	meanwhile := r.answered(r.as(user(101), 0).ask(marked(101)))
 	took := time.Since(began)
-	status, list := r.as(user(100), 0).call(api+"/conversations", "")
+	status, list := r.as(user(100), 0).call(r.api+"/conversations", "")
 	t.Logf("a new question was answered in %v, degraded: %v; the list is %d %.100s", took, meanwhile.field("degraded").Bool(), status, list)
 	if status != http.StatusOK && !strings.Contains(list, "storage_unavailable") {
 		t.Error("that does not name the cause")
@@ -129,17 +129,15 @@ func TestReplicaKilled(t *testing.T) {
 	r.finished(101)
 }
 
-func TestSettingsSaved(t *testing.T) {
+func TestSettingsChanged(t *testing.T) {
 	r := start(t, onRedis(storetest.StartRedis(t, "").URL))
 	runs := r.during(func() {
-		admin := r.as("admin", 0)
-		_, settings := admin.call(app+"/settings", "")
-		admin.call(app+"/settings", strings.Replace(settings, `"requests_per_minute":1000`, `"requests_per_minute":777`, 1))
+		r.setRate(r.as("admin", 0), 777)
+		began := time.Now()
 		for replica := range replicas {
-			if me := r.as("viewer", replica).get("/me"); !strings.Contains(me.Raw, ":777") {
-				t.Errorf("the new limit is not in %s", me.Raw)
-			}
+			r.await("the new limit", func() bool { return r.as("viewer", replica).get("/me").Get("quota.requests_per_minute").Int() == 777 })
 		}
+		t.Logf("both replicas had the new limit after %v", time.Since(began))
 		time.Sleep(6 * time.Second) // the SDK would dispose of an instance after five
 	})
 	for n, got := range runs {
@@ -182,10 +180,7 @@ func startGateway(t *testing.T, address string) (kill func()) {
 	}
 	kill = func() { _, _ = cmd.Process.Kill(), cmd.Wait() } // it may be gone already
 	t.Cleanup(kill)
-	remotetest.Await(t, "the gateway to listen", func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	})
+	awaitListener(t, "the gateway", address)
 	return kill
 }
 
@@ -231,7 +226,7 @@ func TestStreamsNeverRead(t *testing.T) {
 	}
 	unread := make([]*http.Response, underWay)
 	for n := range unread {
-		res, err := deaf.as(user(n), 0).send(api+"/chat", toJSON(object{"question": question}))
+		res, err := deaf.as(user(n), 0).send(r.api+"/chat", toJSON(object{"question": question}))
 		if err != nil {
 			t.Fatal(err)
 		}

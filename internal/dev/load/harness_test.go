@@ -1,7 +1,7 @@
 //go:build load && linux
 
-// Package load_test puts the real plugin binary under load and breaks what it
-// depends on. make load runs it, and docs/measurements.md has its figures.
+// Package load_test puts the real plugin binary under load and breaks what it depends on, or with
+// SRELENS_HOST=serve the real server. make load runs both, and docs/measurements.md has the figures.
 package load_test
 
 import (
@@ -11,13 +11,13 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -25,20 +25,20 @@ import (
 	"github.com/tidwall/gjson"
 
 	"srelens/internal/config"
-	"srelens/internal/dev/preview"
 	"srelens/internal/dev/preview/scripted"
-	"srelens/internal/dev/preview/standin"
 	"srelens/internal/source/remote/remotetest"
 )
 
 const (
 	replicas = 2
 	users    = 200
-	app      = "/api/plugins/srelens-app"
-	api      = app + "/resources/v1"
-	// alertAccount is the token of the preview's service account.
-	alertAccount = "alerts"
+	// firstRate is each user's limit of requests a minute.
+	firstRate = 1000
+	// alertSender is the login of a caller who may post alerts.
+	alertSender = "alerts"
 )
+
+var underServe = os.Getenv("SRELENS_HOST") == "serve"
 
 var pluginBinary, cliBinary string
 
@@ -54,9 +54,24 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// rig is two replicas behind the preview host, with a scripted model.
+// host is two replicas of the plugin or of the server.
+type host interface {
+	routes() routes
+	// address returns the root of the caller's replica, and the headers that sign them in there.
+	address(c caller) (string, http.Header)
+	// setRate changes limits.requests_per_minute in the settings.
+	setRate(admin caller, perMinute int)
+	PID(replica int) int
+	Kill(replica int) error
+	Restart(replica int) error
+}
+
+type routes struct{ api, metrics string }
+
+// rig is a host with a scripted model.
 type rig struct {
-	*preview.Host
+	host
+	api    string
 	t      *testing.T
 	client *http.Client
 	model  *model
@@ -68,18 +83,28 @@ func start(t *testing.T, cfg config.Config) *rig {
 	if cfg.Model.BaseURL == "" {
 		cfg.Model = config.Model{BaseURL: serve(t, r.model), Name: scripted.Name}
 	}
-	cfg.Limits.RequestsPerMinute = 1000
-	var err error
-	if r.Host, err = preview.Start(preview.Options{Binary: pluginBinary, Replicas: replicas, Config: cfg}); err != nil {
+	cfg.Limits.RequestsPerMinute = firstRate
+	if underServe {
+		r.host = startServe(t, cfg)
+	} else {
+		r.host = startPlugin(t, cfg)
+	}
+	r.api = r.routes().api
+	return r
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(r.Close)
-	r.Grafana.Edit(preview.MainOrg, func(org *standin.Org) {
-		for n := range users {
-			org.Users = append(org.Users, standin.User{ID: int64(100 + n), Login: user(n), Role: standin.Viewer})
-		}
+}
+
+func awaitListener(t *testing.T, name, address string) {
+	remotetest.Await(t, name+" to listen", func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
 	})
-	return r
 }
 
 func user(n int) string { return fmt.Sprint("user", n%users) }
@@ -156,14 +181,13 @@ func (c caller) send(path, body string) (*http.Response, error) {
 	if body != "" {
 		method = http.MethodPost
 	}
-	req, err := http.NewRequestWithContext(c.t.Context(), method, c.URL+path, strings.NewReader(body))
+	root, header := c.address(c)
+	req, err := http.NewRequestWithContext(c.t.Context(), method, root+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	if req.SetBasicAuth(c.login, c.login); c.login == alertAccount {
-		req.Header.Set("Authorization", "Bearer "+alertAccount)
-	}
-	req.Header.Set(preview.ReplicaHeader, strconv.Itoa(c.replica))
+	req.Header = header
+	req.Header.Set("Content-Type", "application/json")
 	return c.client.Do(req)
 }
 
@@ -183,7 +207,7 @@ func (c caller) call(path, body string) (status int, reply string) {
 
 func (c caller) get(path string) gjson.Result {
 	c.t.Helper()
-	_, reply := c.call(api+path, "")
+	_, reply := c.call(c.api+path, "")
 	return gjson.Parse(reply)
 }
 
@@ -202,7 +226,7 @@ func (r *rig) charged() (total int64) {
 
 func (r *rig) metric(replica int, name string) float64 {
 	r.t.Helper()
-	_, text := r.as("admin", replica).call("/metrics/plugins/srelens-app", "")
+	_, text := r.as("admin", replica).call(r.routes().metrics, "")
 	return r.number(text, `(?m)^`+name+` (\S+)$`)
 }
 

@@ -76,19 +76,22 @@ func refused(t *testing.T, what, cause string, try func() string) {
 }
 
 func TestOversizedRequests(t *testing.T) {
-	r := startCapped(t, config.Config{Alerts: config.Alerts{ServiceAccounts: []string{"service-account:11"}}})
+	r := startCapped(t, config.Config{})
 	huge := toJSON(object{"question": strings.Repeat("x", 15<<20)})
 	for _, c := range []struct{ what, login, path, body, cause string }{
 		{"a huge question", "viewer", "/chat", huge, "at most"},
 		{"a nested question", "viewer", "/chat", `{"context":` + nested(100_000) + `}`, "depth"},
-		{"huge alerts", alertAccount, "/alerts", huge, "at most"},
-		{"nested alerts", alertAccount, "/alerts", `{"alerts":` + nested(3<<20) + `}`, "depth"},
-		{"millions of empty alerts", alertAccount, "/alerts", `{"alerts":[` + strings.Repeat("{},", 2<<20) + `{}]}`, "alerts[0]"},
+		{"huge alerts", alertSender, "/alerts", huge, "at most"},
+		{"nested alerts", alertSender, "/alerts", `{"alerts":` + nested(3<<20) + `}`, "depth"},
+		{"millions of empty alerts", alertSender, "/alerts", `{"alerts":[` + strings.Repeat("{},", 2<<20) + `{}]}`, "alerts[0]"},
 		{"nested settings", "admin", "/admin/settings/validate", `{"json_data":{"aliases":` + nested(9000) + `}}`, "aliases"},
 		{"nested conventions", "admin", "/admin/conventions/validate", toJSON(object{"yaml": nested(100_000)}), "depth"},
 	} {
+		if underServe && c.path == "/admin/settings/validate" {
+			continue // its settings are a file, which TestOversizedFiles tries
+		}
 		refused(t, c.what, c.cause, func() string {
-			_, reply := r.as(c.login, 0).call(api+c.path, c.body)
+			_, reply := r.as(c.login, 0).call(r.api+c.path, c.body)
 			return reply
 		})
 	}

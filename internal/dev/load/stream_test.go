@@ -42,7 +42,7 @@ func (c caller) ask(question string) run {
 
 func (c caller) stream(path, body string) run {
 	began := time.Now()
-	res, err := c.send(api+path, body)
+	res, err := c.send(c.api+path, body)
 	if err != nil {
 		return run{err: err}
 	}
