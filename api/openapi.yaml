@@ -458,6 +458,17 @@ paths:
       summary: Propose conventions from what the datasources hold.
       description: It shares the rate limit of /admin/check, and answers 429 as that does.
       responses: *conventions
+  /admin/settings/locks/{id}:
+    parameters:
+      - {name: id, in: path, required: true, description: Any text that the holder chooses., schema: {type: string, maxLength: 64}}
+    put:
+      summary: >-
+        Keep other administrators' pages from saving the settings, for up to 30 seconds. It answers 409 while another
+        holds the lock. Only the plugin serves it.
+      responses: *noContent
+    delete:
+      summary: Give the lock back.
+      responses: *noContent
   /admin/settings/validate:
     post:
       summary: Check settings before they are saved. Like the two other checks, it works while the saved ones are wrong.
@@ -541,7 +552,7 @@ components:
         message: {type: string, description: For the user to read.}
         field: {enum: [window, service, scope], description: "What to correct, when an investigation or a question's context is refused."}
     Time: {type: string, format: date-time}
-    Timezone: {type: string, description: An IANA name. The default is limits.timezone.}
+    Timezone: {type: string, description: An IANA name. The default is the server's zone.}
     Strings: {type: array, items: {type: string}}
     Labels: {type: object, additionalProperties: {type: string}}
     Scope: {type: object, additionalProperties: {type: string}, description: "By environment, cluster and namespace."}
@@ -920,6 +931,7 @@ components:
         quota: {$ref: "#/components/schemas/Quota"}
         storage: {enum: [durable, memory, degraded], description: "memory: history will not outlast a restart. degraded: storage is down."}
         paused: {type: boolean}
+        pause_unknown: {type: boolean, description: "Runs are refused because this replica has never read storage, which may hold a pause."}
         model_configured: {type: boolean}
     StartingPoints:
       type: object

@@ -122,8 +122,7 @@ type Limits struct {
 	DailyTokens int `yaml:"daily_tokens,omitempty"`
 	// RequestsPerMinute is the most runs that each user may start in a minute. Default: 10.
 	RequestsPerMinute int `yaml:"requests_per_minute,omitempty"`
-	// Timezone is the zone in which the quota's day starts, and that of a request that names none. Default:
-	// Asia/Seoul.
+	// Timezone is the zone in which the quota's day starts. Default: Asia/Seoul.
 	Timezone string `yaml:"timezone,omitempty"`
 }
 
@@ -134,7 +133,10 @@ const InMemory = ":memory:"
 type Storage struct {
 	// RedisURL is a Redis to use in place of a file. Several replicas need it.
 	RedisURL Secret `yaml:"redis_url,omitempty"`
-	Trust    `yaml:",inline"`
+	// PreviousRedisURL is a Redis whose data is carried over at the start. It is needed only where a replica keeps no
+	// disk from one start to the next, and so cannot remember it.
+	PreviousRedisURL Secret `yaml:"previous_redis_url,omitempty"`
+	Trust            `yaml:",inline"`
 	// ClientCert is a PEM certificate, for a Redis that asks who connects.
 	ClientCert string `yaml:"client_cert,omitempty"`
 	// ClientKey is the PEM private key of that certificate.

@@ -95,7 +95,7 @@ func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"\nlimits:\n  max_round: 3":                                 `line 3: limits.max_round: unknown key; did you mean "max_rounds"?`,
 		"datasources:\n- uid: a\n  serviceLabels: [x]":              `line 3: datasources[0].serviceLabels: unknown key; did you mean "service_labels"?`,
-		"storage: {zzzzzz: 1}":                                      "out of: redis_url, ca_file",
+		"storage: {zzzzzz: 1}":                                      "out of: redis_url, previous_redis_url, ca_file",
 		"model: {}\nmodel: {}":                                      "line 2: model: already set on line 1",
 		"model:\n  api_key: ${NOPE}":                                "line 2: model.api_key: the environment variable NOPE is not set",
 		"model: {api_key: ${KEY}}":                                  "needs quotes around the variable",

@@ -92,7 +92,7 @@ func (c *checker) checkPublic(cfg *Config) {
 			c.fail(f.path, "the plugin speaks only to the Grafana that runs it"+serverSide, "grafana_url")
 		case f.path == "prompt.user_context":
 			c.fail(f.path, "each user sets their own, and an administrator those of teams")
-		case f.path == "storage.redis_url" && !holdsCredentials(f.value.String()):
+		case (f.path == "storage.redis_url" || f.path == "storage.previous_redis_url") && !holdsCredentials(f.value.String()):
 		case (f.name == "url" || f.name == "base_url") && strings.ContainsAny(f.address, "?#"):
 			c.fail(f.path, "every Viewer can read the address, so it takes no ? or #; send a key as a secret header")
 		default:

@@ -140,6 +140,9 @@ func (m Masking) validate(c *checker, cfg Config) {
 
 func (s Storage) validate(c *checker) {
 	s.validateTLS(c)
+	if s.PreviousRedisURL != "" {
+		c.report("storage.previous_redis_url", checkURL(string(s.PreviousRedisURL), redisSchemes...))
+	}
 	if s.RedisURL == "" {
 		return
 	}

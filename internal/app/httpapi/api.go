@@ -144,10 +144,21 @@ var routes = []route{
 	{"POST", "/admin/check", repair, check},
 }
 
-// Routes lists what is served, as in GET /conversations/{id}.
-func Routes() []string {
+func routesOf(app App) []route {
+	served := routes
+	if _, ok := app.(Server); ok {
+		served = slices.Concat(served, serverRoutes)
+	}
+	if _, ok := app.(SharedSettings); ok {
+		served = slices.Concat(served, lockRoutes)
+	}
+	return served
+}
+
+// Routes lists what is served for an app of this type, as in GET /conversations/{id}.
+func Routes(app App) []string {
 	var names []string
-	for _, r := range routes {
+	for _, r := range routesOf(app) {
 		names = append(names, r.method+" "+r.path)
 	}
 	return names
@@ -157,11 +168,7 @@ func Routes() []string {
 func New(app App) http.Handler {
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
-	served := routes
-	if _, ok := app.(Server); ok {
-		served = slices.Concat(routes, serverRoutes)
-	}
-	for _, r := range served {
+	for _, r := range routesOf(app) {
 		mux.Handle(r.method+" /v1"+r.path, r.serve(app))
 		methods[r.path] = append(methods[r.path], r.method)
 	}

@@ -93,6 +93,7 @@ var known = []struct {
 	{chat.ErrBusy, Busy},
 	{chat.ErrChanged, Changed},
 	{chat.ErrPaused, Paused},
+	{chat.ErrPauseUnknown, StorageUnavailable},
 	{context.Canceled, Unavailable},
 }
 

@@ -1,17 +1,24 @@
 package httpapi
 
 import (
+	"errors"
 	"strings"
+	"time"
 
+	"srelens/internal/assistant/chat"
 	"srelens/internal/config"
 	"srelens/internal/telemetry"
 	"srelens/internal/telemetry/lookup"
 )
 
 func me(c *call) error {
+	pause := c.chat.CheckPause(c.ctx, c.reader)
 	answer := object{
 		"user": c.user.ID, "login": c.user.Login, "role": c.user.Role, "quota": c.chat.Quota().Status(c.ctx, c.reader.Account()),
-		"storage": c.chat.Storage(c.ctx), "paused": c.chat.Paused(c.ctx, c.reader), "model_configured": c.app.HasModel(),
+		"storage": c.chat.Storage(c.ctx), "paused": pause != nil, "model_configured": c.app.HasModel(),
+	}
+	if errors.Is(pause, chat.ErrPauseUnknown) {
+		answer["pause_unknown"] = true
 	}
 	if c.user.Anonymous {
 		answer["anonymous"] = true
@@ -47,7 +54,7 @@ func startingPoints(c *call) error {
 		typed[key] = value
 	}
 	scope, err := lookup.Keys(typed)
-	zone := c.reader.Account().Location()
+	zone := time.Local
 	if name := c.query("timezone"); err == nil && name != "" {
 		zone, err = config.Zone(name)
 	}

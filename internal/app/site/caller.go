@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -92,16 +93,13 @@ func refusal(grant wiring.Grant, user auth.Principal) error {
 	}
 }
 
-// View is what a run of the user's would see.
+// View is what a run of the user's would see. A nil zone is the server's.
 func (s *Site) View(ctx context.Context, user auth.Principal, zone *time.Location) (wiring.View, error) {
-	if zone == nil {
-		zone = s.Reader(user).Account().Location()
-	}
 	grant := s.authorizer.Grant(ctx, user)
 	if errors.Is(grant.Err, auth.ErrOtherOrg) {
 		return wiring.View{}, grant.Err
 	}
-	view, err := grant.View(ctx, zone, nil)
+	view, err := grant.View(ctx, cmp.Or(zone, time.Local), nil)
 	view.Runbooks.Stored = s.storedRunbooks(ctx)
 	return view, err
 }

@@ -9,7 +9,6 @@ import (
 
 	"srelens/internal/app/httpapi"
 	"srelens/internal/app/wiring"
-	"srelens/internal/assistant/chat"
 	"srelens/internal/assistant/tool"
 	"srelens/internal/auth"
 	"srelens/internal/diagnose"
@@ -37,8 +36,8 @@ func (s *Site) Gateway(ctx context.Context, user auth.Principal) (http.Handler, 
 		tools: tool.Set{Tools: s.stack.BuiltinTools(first)}, mask: guards.Mask,
 	}.toolCalled
 	gateway, err := s.stack.NewGateway(first, guards, func(ctx context.Context) (wiring.View, error) {
-		if s.chat.Paused(ctx, caller) {
-			return wiring.View{}, chat.ErrPaused
+		if err := s.chat.CheckPause(ctx, caller); err != nil {
+			return wiring.View{}, err
 		}
 		if err := s.chat.Quota().Throttle(ctx, caller.Account(), "mcp", toolCallsPerMinute); err != nil {
 			return wiring.View{}, err

@@ -33,8 +33,7 @@ func seconds(name, help string, labels ...string) *prometheus.HistogramVec {
 	return promauto.NewHistogramVec(prometheus.HistogramOpts{Namespace: "srelens", Name: name, Help: help, Buckets: buckets}, labels)
 }
 
-// CountRun adds a turn that has ended to the metrics.
-func CountRun(_ chat.Principal, turn chat.Turn) {
+func countRun(_ chat.Principal, turn chat.Turn) {
 	runs.WithLabelValues(string(turn.Kind), string(turn.Result.StopReason)).Inc()
 	runSeconds.WithLabelValues(string(turn.Kind)).Observe(turn.FinishedAt.Sub(turn.StartedAt).Seconds())
 	unsupported.WithLabelValues().Add(float64(len(turn.Result.Unsupported)))

@@ -30,7 +30,7 @@ type Principal struct {
 type Caller struct {
 	Principal
 	Limits    quota.Limits
-	QuotaZone *time.Location // also the zone of a question that names none
+	QuotaZone *time.Location // where the quota's day starts
 	Retention time.Duration
 	// InvestigationRetention is how long an investigation that the caller starts is kept.
 	InvestigationRetention time.Duration

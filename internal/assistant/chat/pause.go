@@ -18,25 +18,24 @@ const (
 // pauses are those that this replica knows of, by the time that they began.
 // Only a later resume lifts one: a store that is down, new or emptied does not.
 type pauses struct {
-	file func() store.Store // may give nil
+	notes store.Store // may be nil
 
 	mu    sync.Mutex
-	since map[int64]int64 // by org; 0 for none
+	since map[int64]int64 // by org; 0 if it is known not to be paused
 }
 
-func (p *pauses) get(ctx context.Context, org int64) int64 {
+func pauseNoteKey(org int64) string { return store.OwnKey(org, "pause") }
+
+func (p *pauses) get(ctx context.Context, org int64) (since int64, known bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, known := p.since[org]; !known {
-		if file := p.file(); file != nil {
-			p.since[org], _ = store.Load[int64](ctx, file, store.OwnKey(org, "pause"), switchedField)
-			// A pause that release 0.1 left in the file has no note.
-			if paused, _ := store.Load[bool](ctx, file, settingsKey(org), pausedField); paused {
-				p.since[org] = max(p.since[org], 1)
-			}
+	if _, known := p.since[org]; !known && p.notes != nil {
+		if noted, err := store.Load[*int64](ctx, p.notes, pauseNoteKey(org), switchedField); err == nil && noted != nil {
+			p.since[org] = *noted
 		}
 	}
-	return p.since[org]
+	since, known = p.since[org]
+	return since, known
 }
 
 // note takes the state of the switch, unless a later pause is known.
@@ -47,38 +46,59 @@ func (p *pauses) note(ctx context.Context, org int64, paused bool, switched int6
 	if paused {
 		since = switched
 	}
-	if known := p.since[org]; known == since || known > switched {
+	if last, known := p.since[org]; known && (last == since || last > switched) {
 		return
 	}
 	p.since[org] = since
-	if file := p.file(); file != nil {
-		_ = store.Save(ctx, file, store.OwnKey(org, "pause"), switchedField, since, store.Forever) // memory still has it
+	if p.notes != nil {
+		_ = store.Save(ctx, p.notes, pauseNoteKey(org), switchedField, &since, store.Forever) // memory still has it
 	}
 }
 
-// Paused reports whether the caller's org is paused.
-func (s *Service) Paused(ctx context.Context, c Caller) bool {
-	known := s.pauses.get(ctx, c.Org)
+// CheckPause fails with ErrPaused or ErrPauseUnknown unless the caller's org may start runs.
+func (s *Service) CheckPause(ctx context.Context, c Caller) error {
+	since, known := s.pauses.get(ctx, c.Org)
 	paused, switched, held, err := s.readSwitch(ctx, c.Org)
 	switch {
+	case err != nil && !known:
+		return ErrPauseUnknown
 	case err != nil:
-		return known > 0
-	case !paused && switched < known:
-		_ = s.writeSwitch(ctx, c.Org, true, known, held) // for the other replicas; the next call tries again
-		return true
+		paused = since > 0
+	case !paused && switched < since:
+		paused = true
+		_ = s.writeSwitch(ctx, c.Org, true, since, held) // for the other replicas; the next call tries again
+	default:
+		s.pauses.note(ctx, c.Org, paused, switched)
 	}
-	s.pauses.note(ctx, c.Org, paused, switched)
-	return paused
+	if paused {
+		return ErrPaused
+	}
+	return nil
+}
+
+// Paused reports whether the caller's org is paused, or may be.
+func (s *Service) Paused(ctx context.Context, c Caller) bool { return s.CheckPause(ctx, c) != nil }
+
+// TakeNotes reads an org's pause and limits, so that they are known if storage goes down.
+func (s *Service) TakeNotes(ctx context.Context, org int64) {
+	s.Paused(ctx, Caller{Principal: Principal{Org: org}})
+	s.meter.NoteOverrides(ctx, org)
 }
 
 // SetPaused refuses an org's new runs and stops those under way, or lets them
 // start again. It is for administrators.
 func (s *Service) SetPaused(ctx context.Context, c Caller, paused bool) error {
+	since, known := s.pauses.get(ctx, c.Org)
 	_, last, _, err := s.readSwitch(ctx, c.Org)
+	if err != nil && !known && !paused {
+		// This replica takes the administrator's word, until storage tells it otherwise.
+		s.pauses.note(ctx, c.Org, false, 0)
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	now := max(time.Now().UnixMicro(), last+1, s.pauses.get(ctx, c.Org)+1) // replicas' clocks may differ
+	now := max(time.Now().UnixMicro(), last+1, since+1) // replicas' clocks may differ
 	if err := s.writeSwitch(ctx, c.Org, paused, now, nil); err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ var (
 	ErrBusy      = errors.New("this conversation is still answering; wait for it, or stop it")
 	ErrChanged   = errors.New("another text has been saved since you opened this one")
 	ErrPaused    = errors.New("an administrator has paused SRELens")
+	// ErrPauseUnknown holds back runs on a replica that has never been able to read the switch.
+	ErrPauseUnknown = errors.New("storage has not answered yet, so SRELens cannot tell whether it is paused; wait for storage, or have an administrator resume it")
 )
 
 func invalid(format string, args ...any) error {
@@ -43,9 +45,9 @@ func (e *FieldError) Unwrap() error { return ErrInvalid }
 type Options struct {
 	// Volatile, if set, tells whether the store ends with the process.
 	Volatile func() bool
-	// File, if set, gives the replica's own store or nil. A pause is noted there,
-	// so that it holds when the replica starts while storage is down.
-	File func() store.Store
+	// Notes, if set, is a store on the replica's own disk. The pause and the limits
+	// are noted there, so that they hold when the replica starts while storage is down.
+	Notes store.Store
 	// Finished, if set, is told of each turn as it ends.
 	Finished func(Principal, Turn)
 }
@@ -73,10 +75,7 @@ type Service struct {
 // New returns a service that owns s.
 func New(s store.Store, opts Options) *Service {
 	svc := &Service{store: s, meter: quota.NewMeter(s), opts: opts, runs: map[string]*run{}}
-	svc.pauses.file, svc.pauses.since = opts.File, map[int64]int64{}
-	if opts.File == nil {
-		svc.pauses.file = func() store.Store { return nil }
-	}
+	svc.meter.Notes, svc.pauses.notes, svc.pauses.since = opts.Notes, opts.Notes, map[int64]int64{}
 	svc.life, svc.interrupt = context.WithCancelCause(context.Background())
 	return svc
 }

@@ -108,8 +108,8 @@ func (s *Service) prepare(ctx context.Context, c Caller, req request, t ticket) 
 	if _, err := lookup.Keys(req.context.Scope); err != nil { // every tool would refuse it, in follow-ups too
 		return nil, &FieldError{"scope", errors.New(report.Clip(err.Error(), 300))}
 	}
-	if s.Paused(ctx, c) {
-		return nil, ErrPaused
+	if err := s.CheckPause(ctx, c); err != nil {
+		return nil, err
 	}
 	r := &run{svc: s, caller: c, id: t.Run, ticket: t, conversationID: req.conversationID, alert: req.alert, stepped: make(chan struct{}, 1)}
 	var err error
@@ -129,7 +129,7 @@ func (s *Service) prepare(ctx context.Context, c Caller, req request, t ticket) 
 	case len(req.context.Scope) == 0:
 		req.context.Scope = r.past.last.Context.Scope
 	}
-	zone, err := loadZone(cmp.Or(req.timezone, r.past.last.Timezone), c.Account().Location())
+	zone, err := loadZone(cmp.Or(req.timezone, r.past.last.Timezone), time.Local)
 	if err != nil {
 		return nil, err
 	}

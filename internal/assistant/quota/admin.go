@@ -14,9 +14,12 @@ func overridesKey(org int64) string { return store.Key(org, "limits") }
 // limits returns the limits in force for a user.
 func (m *Meter) limits(ctx context.Context, a Account) Limits {
 	override, err := store.Load[Limits](ctx, m.store, overridesKey(a.Org), a.User)
+	if err != nil && m.Notes != nil {
+		override, _ = store.Load[Limits](ctx, m.Notes, notesKey(a.Org), a.User) // or else there is none
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err == nil {
+	if _, read := m.overrides[a.user()]; err == nil || !read {
 		m.overrides[a.user()] = override
 	}
 	return m.overrides[a.user()].Or(a.Limits).Or(Defaults)

@@ -12,6 +12,10 @@ import (
 
 // Meter enforces limits for one process. It is safe for concurrent use.
 type Meter struct {
+	// Notes, if set before the first call, is a store on the replica's own disk.
+	// The overrides noted there hold when the replica starts while storage is down.
+	Notes store.Store
+
 	store   store.Store
 	process string // names this process's counters in the store
 	stop    func()

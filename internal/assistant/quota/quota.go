@@ -40,9 +40,6 @@ type Account struct {
 
 var seoul, _ = time.LoadLocation("Asia/Seoul") // the zones are compiled in
 
-// Location returns the zone in force.
-func (a Account) Location() *time.Location { return cmp.Or(a.Zone, seoul) }
-
 func nowIn(zone *time.Location) time.Time { return time.Now().In(cmp.Or(zone, seoul)) }
 
 // nextDay returns when the day of t ends.

@@ -91,6 +91,9 @@ func TestRedisMayBeDownAtTheStart(t *testing.T) {
 	redis := storetest.StartRedis(t, "")
 	redis.Kill()
 	w := start(t, noDemo(t)+fmt.Sprintf("storage: {redis_url: %q}\nlimits: {requests_per_minute: 1}", redis.URL), preview.Options{})
+	w.is(w.viewer.want(503, "POST chat", object{"question": cheap}).at("code"), "storage_unavailable") // it may hold a pause
+	w.is(w.viewer.get("me").at("[storage,pause_unknown]"), `["degraded",true]`)
+	w.admin.want(204, "PUT admin/pause", object{"paused": false})
 	w.is(w.viewer.ask(cheap).event("done", "[degraded,result.stop_reason]"), `[true,"answered"]`)
 	w.limited(w.viewer.want(429, "POST chat", object{"question": cheap}), "requests_per_minute")
 	redis.Start()

@@ -9,6 +9,7 @@ import (
 
 	"srelens/internal/app/doctor"
 	"srelens/internal/app/wiring"
+	"srelens/internal/assistant/chat"
 	"srelens/internal/auth"
 	"srelens/internal/config"
 	"srelens/internal/telemetry"
@@ -112,16 +113,20 @@ func (s *site) checkStorage(ctx context.Context, withCause bool) doctor.Check {
 	case storage.Path != config.InMemory:
 		what, fix = "SQLite takes no writes", "Check storage_path under [plugin."+ID+"], and that its disk has room."
 	}
+	outcome := "questions are answered without history"
+	if errors.Is(s.chat.CheckPause(ctx, s.Reader(auth.Principal{Org: s.org})), chat.ErrPauseUnknown) {
+		outcome = "questions are refused until it does, or until an administrator resumes SRELens"
+	}
 	c := doctor.NewCheck("storage", name)
 	switch err := s.chat.Store().Ping(ctx); {
 	case err != nil && withCause:
-		c.Add(doctor.Failed, fmt.Sprintf("%s, so questions are answered without history (%v).", what, err), fix)
+		c.Add(doctor.Failed, fmt.Sprintf("%s, so %s (%v).", what, outcome, err), fix)
 	case err != nil:
-		c.Add(doctor.Failed, what+", so questions are answered without history.", fix)
+		c.Add(doctor.Failed, what+", so "+outcome+".", fix)
 	case storage.RedisURL == "" && storage.Path == config.InMemory:
 		c.Add(doctor.Warning, "History and usage are kept in memory, and will not outlast a restart.", fixMemory)
 	case storage.RedisURL == "":
-		c.Summary = "It answers, in " + s.file.path() + ". Replicas of Grafana need Redis to share their history."
+		c.Summary = "It answers, in " + s.plugin.home(s.org).Location().Path + ". Replicas of Grafana need Redis to share their history."
 	default:
 		c.Summary = "It answers."
 	}

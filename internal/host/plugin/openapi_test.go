@@ -57,7 +57,7 @@ func operations() map[string]object {
 var parameter = regexp.MustCompile(`\{\w+\}`)
 
 func TestRoutesAreThoseOfTheOpenAPIFile(t *testing.T) {
-	served := slices.Sorted(slices.Values(httpapi.Routes()))
+	served := slices.Sorted(slices.Values(httpapi.Routes(new(site))))
 	if diff := cmp.Diff(slices.Sorted(maps.Keys(operations())), served); diff != "" {
 		t.Errorf("-documented +served:\n%s", diff)
 	}
@@ -110,14 +110,7 @@ func (w *world) validate(name string, schema object, values ...string) {
 		w.Errorf("%s has no schema", name)
 		return
 	}
-	root := closed(schema, true).(object)
-	root["$defs"] = closed(dig(openAPI(), "components", "schemas"), false)
-	var parsed jsonschema.Schema
-	text, _ := json.Marshal(root)
-	if err := json.Unmarshal(text, &parsed); err != nil {
-		w.Fatal(err)
-	}
-	resolved, err := parsed.Resolve(nil)
+	resolved, err := resolve(schema)
 	for i := 0; err == nil && i < len(values); i++ {
 		var value any
 		if err = json.Unmarshal([]byte(values[i]), &value); err == nil {
@@ -128,6 +121,28 @@ func (w *world) validate(name string, schema object, values ...string) {
 		message := err.Error()
 		w.Errorf("%s departs from the OpenAPI file: %s", name, message[max(0, len(message)-500):])
 	}
+}
+
+// resolvedSchemas are kept by their text, since resolving one takes far longer than a request.
+var resolvedSchemas sync.Map
+
+func resolve(schema object) (*jsonschema.Resolved, error) {
+	key, _ := json.Marshal(schema)
+	if known, ok := resolvedSchemas.Load(string(key)); ok {
+		return known.(*jsonschema.Resolved), nil
+	}
+	root := closed(schema, true).(object)
+	root["$defs"] = closed(dig(openAPI(), "components", "schemas"), false)
+	var parsed jsonschema.Schema
+	text, _ := json.Marshal(root)
+	if err := json.Unmarshal(text, &parsed); err != nil {
+		return nil, err
+	}
+	resolved, err := parsed.Resolve(nil)
+	if err == nil {
+		resolvedSchemas.Store(string(key), resolved)
+	}
+	return resolved, err
 }
 
 // closed returns a copy of a schema that also refuses fields that it does not

@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 
+	app "srelens/internal/app/site"
 	"srelens/internal/config"
 )
 
@@ -70,13 +71,13 @@ type Plugin struct {
 
 	mu    sync.Mutex
 	sites map[int64]*site
-	homes map[int64]*home
+	homes map[int64]*app.Home
 	file  localFile
 }
 
 // New returns a plugin that reads the server's own settings with getenv.
 func New(getenv func(string) string, logger log.Logger, tracer trace.Tracer) *Plugin {
-	p := &Plugin{getenv: getenv, log: logger, tracer: tracer, sites: map[int64]*site{}, homes: map[int64]*home{}}
+	p := &Plugin{getenv: getenv, log: logger, tracer: tracer, sites: map[int64]*site{}, homes: map[int64]*app.Home{}}
 	p.file.getenv = getenv
 	p.life, p.stop = context.WithCancel(context.Background())
 	return p
@@ -98,15 +99,13 @@ func (p *Plugin) Close() {
 	cancel()
 	var closing sync.WaitGroup
 	for _, h := range p.homes {
-		closing.Go(func() { p.warnIfUnclean(h.chat.Close(now)) })
+		closing.Go(func() { p.warnIfUnclean(h.Chat().Close(now)) })
 	}
 	for _, s := range p.sites {
 		closing.Go(s.Close)
 	}
 	closing.Wait()
-	if file := p.file.opened(); file != nil {
-		p.warnIfUnclean(file.Close())
-	}
+	p.warnIfUnclean(p.file.close())
 }
 
 // origin is all that a site is made from.
@@ -125,8 +124,8 @@ func (p *Plugin) originOf(pc backend.PluginContext) (o origin, saved time.Time) 
 	}
 	o.GrafanaURL = cmp.Or(p.getenv("GF_PLUGIN_GRAFANA_URL"), o.publicURL)
 	o.StoragePath, o.CAFile = p.getenv("GF_PLUGIN_STORAGE_PATH"), p.getenv("GF_PLUGIN_CA_FILE")
-	if app := pc.AppInstanceSettings; app != nil {
-		o.JSON, o.Secure, saved = app.JSONData, app.DecryptedSecureJSONData, app.Updated
+	if settings := pc.AppInstanceSettings; settings != nil {
+		o.JSON, o.Secure, saved = settings.JSONData, settings.DecryptedSecureJSONData, settings.Updated
 	}
 	return o, saved
 }

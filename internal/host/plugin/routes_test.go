@@ -18,7 +18,7 @@ func TestEveryRouteAnswersAsDocumented(t *testing.T) {
 	w.tourConversations()
 	w.tourAlerts()
 	w.tourAdmin()
-	for _, route := range httpapi.Routes() {
+	for _, route := range httpapi.Routes(new(site)) {
 		if _, ok := w.succeeded.Load(route); !ok {
 			t.Errorf("no success of %s was checked", route)
 		}
@@ -98,6 +98,8 @@ func (w *world) tourAdmin() {
 	w.holds(detected.get("yaml"), "service_labels: [job]")
 	w.holds(w.want(200, admin, "POST /admin/conventions/validate", fmt.Sprintf(`{"yaml":%q}`, detected.get("yaml"))).get("datasources"), detected.get("datasources"))
 	w.holds(w.want(200, admin, "POST /admin/settings/validate", `{"json_data":{"tools":{"deny":["diagnos"]}}}`).get("problems"), "diagnose")
+	w.want(204, admin, "PUT /admin/settings/locks/mine", "")
+	w.want(204, admin, "DELETE /admin/settings/locks/mine", "")
 	checks := w.want(200, admin, "POST /admin/check", "")
 	w.holds(checks.get(`checks.#(status=="ok")#.kind`), "settings", "identity", "grafana", "metrics", "model", "storage", "questions")
 	w.holds(checks.get(`checks.#(status=="warning")#.kind`), "permissions")
@@ -105,7 +107,7 @@ func (w *world) tourAdmin() {
 
 func TestEveryRouteChecksForItself(t *testing.T) {
 	w := start(t, "")
-	for _, route := range httpapi.Routes() {
+	for _, route := range httpapi.Routes(new(site)) {
 		line := parameter.ReplaceAllString(route, "x")
 		w.want(401, admin, line, "", grafana.IDHeader, "", "X-Grafana-User", "ada")
 		w.want(401, anonymous, line, "")

@@ -28,7 +28,7 @@ type site struct {
 	origin
 	saved, made time.Time
 	log         log.Logger
-	file        *localFile
+	plugin      *Plugin
 	routes      backend.CallResourceHandler
 
 	verifier *grafana.Verifier // nil if Grafana has no usable address
@@ -37,8 +37,10 @@ type site struct {
 	chat     *chat.Service
 }
 
+var _ httpapi.SharedSettings = (*site)(nil)
+
 func (p *Plugin) newSite(o origin, saved time.Time) *site {
-	s := &site{origin: o, saved: saved, made: time.Now(), log: p.log.With("org", o.org), file: &p.file}
+	s := &site{origin: o, saved: saved, made: time.Now(), log: p.log.With("org", o.org), plugin: p}
 	s.routes = httpadapter.New(httpapi.New(s))
 	if s.broken = s.open(p); s.broken != nil {
 		s.log.Error("The settings are wrong", "error", s.broken)
@@ -107,10 +109,14 @@ func (s *site) CheckSettings(jsonData json.RawMessage, secureKeys []string, type
 	}
 	defer stack.Close()
 	if stack.Config.Storage.RedisURL == "" {
-		_, err := s.file.open()
+		_, err := s.plugin.file.open()
 		return err
 	}
-	redis, err := app.OpenRedis(stack.Config.Storage)
+	at, err := app.RedisAt(stack.Config.Storage.RedisURL, stack.Config.Storage)
+	if err != nil {
+		return err
+	}
+	redis, err := at.OpenRedis()
 	if err != nil {
 		return err
 	}

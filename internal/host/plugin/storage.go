@@ -19,44 +19,36 @@ import (
 	"srelens/internal/store/sqlite"
 )
 
-// home is an org's runs and all that it has stored. It outlasts its settings.
-type home struct {
-	chat    *chat.Service
-	store   *move.Store
-	storage config.Storage
-}
-
 // chatOf returns the org's service, moved to the storage given. p.mu is held.
 func (p *Plugin) chatOf(org int64, storage config.Storage) (*chat.Service, error) {
-	storage.Retention = 0 // each call brings its own
-	h := p.homes[org]
-	if h != nil && h.storage == storage {
-		return h.chat, nil
-	}
 	file, err := p.file.open()
-	place, earlier := move.Place{Store: file, Local: true}, []move.Place(nil)
-	if storage.RedisURL != "" {
-		if err == nil { // Redis can do without the file
-			earlier = append(earlier, place)
-		}
-		place.Local = false
-		place.Store, err = app.OpenRedis(storage)
+	if err != nil && storage.RedisURL == "" { // Redis can do without the file
+		return nil, err
 	}
+	if home := p.homes[org]; home != nil {
+		return home.Chat(), home.Use(storage, file.path)
+	}
+	o := app.HomeOptions{Org: org, Log: p.log.With("org", org), Notes: file.notes, OpenFile: func(string) (move.Place, error) {
+		file, err := p.file.open()
+		return move.Place{Store: file.Store, Local: true}, err
+	}}
+	if err == nil {
+		o.Earlier = []app.Location{{Path: file.path}}
+	}
+	home, err := app.OpenHome(o, storage, file.path)
 	if err != nil {
 		return nil, err
 	}
-	if h != nil {
-		h.storage = storage
-		h.store.MoveTo(place)
-		return h.chat, nil
-	}
-	s := move.New(org, func(err error) {
-		p.log.Warn("The earlier Redis did not answer, so not all that it holds was carried over", "org", org, "error", err)
-	}, place, earlier...)
-	volatile := func() bool { return s.IsLocal() && p.file.path() == config.InMemory }
-	p.homes[org] = &home{chat.New(s, chat.Options{Volatile: volatile, File: p.file.opened, Finished: app.CountRun}), s, storage}
-	go app.FollowPause(p.life, org, p.homes[org].chat)
-	return p.homes[org].chat, nil
+	p.homes[org] = home
+	go home.Follow(p.life)
+	return home.Chat(), nil
+}
+
+// home returns nil until the org has had settings that work.
+func (p *Plugin) home(org int64) *app.Home {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.homes[org]
 }
 
 // StorageGauge counts, at each scrape, the orgs whose store cannot be written.
@@ -65,49 +57,79 @@ func (p *Plugin) StorageGauge() prometheus.Collector {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		for _, h := range p.homes {
-			orgs = append(orgs, h.chat)
+			orgs = append(orgs, h.Chat())
 		}
 		return orgs
 	})
 }
 
-// localFile is the replica's SQLite store, which all orgs share.
+// file is the replica's SQLite store, which all orgs share.
+type file struct {
+	store.Store
+	path string
+	// notes hold Redis's password, so they are a file apart from the history. They are nil with a store in memory.
+	notes store.Store
+}
+
+func openFile(path string) (file, error) {
+	if path == config.InMemory {
+		s, err := sqlite.Open("")
+		return file{Store: s, path: path}, err
+	}
+	s, err := sqlite.Open(path)
+	if err != nil {
+		return file{}, err
+	}
+	notes, err := sqlite.Open(path + ".notes")
+	if err != nil {
+		return file{}, errors.Join(err, s.Close())
+	}
+	return file{s, path, notes}, nil
+}
+
+// localFile opens the file at its first use.
 type localFile struct {
 	getenv func(string) string
 
-	mu    sync.Mutex
-	store store.Store
-	at    string
+	mu     sync.Mutex
+	opened file
 }
 
-func (f *localFile) open() (store.Store, error) {
+func (f *localFile) open() (file, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.store != nil {
-		return f.store, nil
+	if f.opened.Store != nil {
+		return f.opened, nil
 	}
 	paths := []string{f.getenv("GF_PLUGIN_STORAGE_PATH")}
 	if paths[0] == "" {
 		binary, err := os.Executable()
 		if err != nil {
-			return nil, err
+			return file{}, err
 		}
 		paths = defaultPaths(f.getenv("GF_PATHS_DATA"), binary)
 	}
 	var first error
 	for _, path := range paths {
-		name := path
-		if path == config.InMemory {
-			name = ""
-		}
-		s, err := sqlite.Open(name)
+		opened, err := openFile(path)
 		if err == nil {
-			f.store, f.at = s, path
-			return s, nil
+			f.opened = opened
+			return opened, nil
 		}
 		first = cmp.Or(first, err)
 	}
-	return nil, fmt.Errorf("storage: %w; set storage_path under [plugin.%s] to a file that Grafana may write, or set storage.redis_url", first, ID)
+	return file{}, fmt.Errorf("storage: %w; set storage_path under [plugin.%s] to a file that Grafana may write, or set storage.redis_url", first, ID)
+}
+
+func (f *localFile) close() (err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range []store.Store{f.opened.Store, f.opened.notes} {
+		if s != nil {
+			err = errors.Join(err, s.Close())
+		}
+	}
+	return err
 }
 
 const fileName = "srelens.db"
@@ -134,17 +156,4 @@ func defaultPaths(dataDir, binary string) []string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return !errors.Is(err, os.ErrNotExist)
-}
-
-// opened returns nil until the file is open.
-func (f *localFile) opened() store.Store {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.store
-}
-
-func (f *localFile) path() string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.at
 }

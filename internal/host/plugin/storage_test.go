@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	app "srelens/internal/app/site"
 	"srelens/internal/source/remote/remotetest"
 	"srelens/internal/store"
 	"srelens/internal/store/storetest"
@@ -28,6 +29,15 @@ func (w *world) titles(who person) string {
 
 func (w *world) awaitStorage() {
 	remotetest.Await(w.T, "storage", func() bool { return w.want(200, admin, "GET /me", "").get("storage") == "durable" })
+}
+
+// awaitCarried waits until the file is empty, and the notes name one store.
+func (w *world) awaitCarried() {
+	remotetest.Await(w.T, "all to be carried", func() bool {
+		keys, _ := w.plugin.file.opened.Keys(w.Context(), "srelens:1:")
+		noted, _ := store.Load[[]app.Location](w.Context(), w.plugin.file.opened.notes, store.OwnKey(1, "storage"), "locations")
+		return len(keys) == 0 && len(noted) == 1
+	})
 }
 
 func TestTheDefaultFileIsOutsideThePluginsFolder(t *testing.T) {
@@ -61,7 +71,17 @@ func TestAllIsCarriedFromStoreToStore(t *testing.T) {
 		func() { w.useRedis(second.URL) },
 		func() { w.useRedis(first.URL) },
 		func() { w.useRedis("") },
-		func() { w.useRedis(first.URL); w.restart() }, // as provisioning does
+		// Provisioning takes effect at a start.
+		func() { w.useRedis(first.URL); w.restart() },
+		func() { w.useRedis(first.URL + "/1"); w.restart() },
+		func() { w.useRedis(""); w.restart() },
+		func() { w.useRedis(first.URL + "/2"); w.restart() },
+		func() { // on a new disk
+			w.awaitCarried()
+			w.env["GF_PATHS_DATA"] = t.TempDir()
+			w.save("", map[string]string{"storage.redis_url": first.URL + "/3", "storage.previous_redis_url": first.URL + "/2"})
+			w.restart()
+		},
 	} {
 		change()
 		w.holds(w.want(200, viewer, "GET /me", "").get("[paused,quota.daily_tokens,quota.requests]"), "[true,77777,2]")
@@ -71,10 +91,6 @@ func TestAllIsCarriedFromStoreToStore(t *testing.T) {
 		context = "edit " + strconv.Itoa(i)
 		w.want(204, viewer, "PUT /me/prompt", fmt.Sprintf(`{"prompt":%q}`, context))
 	}
-	remotetest.Await(t, "the file to be emptied", func() bool {
-		keys, err := w.plugin.file.opened().Keys(t.Context(), "srelens:1:")
-		return err == nil && len(keys) == 0
-	})
 	for _, key := range []string{"settings", "limits", "user:user%3A3:settings"} {
 		if ttl := first.Client.PTTL(t.Context(), "srelens:1:"+key).Val(); ttl != -1 {
 			t.Errorf("%s has the TTL %d, so Redis may evict it", key, ttl)
@@ -166,9 +182,38 @@ func TestAnIdleReplicaLearnsOfAPause(t *testing.T) {
 	idle.awaitStorage()
 	busy.want(204, admin, "PUT /admin/pause", `{"paused":true}`)
 	remotetest.Await(t, "the pause to be noted", func() bool {
-		note, err := idle.plugin.file.opened().Get(t.Context(), store.OwnKey(1, "pause"))
-		return err == nil && len(note) > 0
+		note, err := store.Load[int64](t.Context(), idle.plugin.file.opened.notes, store.OwnKey(1, "pause"), "switched")
+		return err == nil && note > 0
 	})
 	redis.Kill()
 	idle.holds(idle.want(503, viewer, "POST /chat", `{"question":"hello"}`).get("code"), "paused")
+}
+
+func TestAStartWithoutRedisGoesByTheNotedLimits(t *testing.T) {
+	w, redis := start(t, ""), storetest.StartRedis(t, "")
+	w.useRedis(redis.URL)
+	w.want(204, admin, "PUT /admin/limits/user:3", `{"requests_per_minute":1}`)
+	w.plugin.home(1).Chat().TakeNotes(t.Context(), 1)
+	redis.Kill()
+	w.restart()
+	w.holds(w.ask(viewer, "hello").event("done", "[degraded,result.stop_reason]"), `[true,"answered"]`)
+	w.want(429, viewer, "POST /chat", `{"question":"hello"}`)
+}
+
+func TestOneAdministratorSavesAtATime(t *testing.T) {
+	a, b, redis := start(t, ""), start(t, ""), storetest.StartRedis(t, "")
+	a.useRedis(redis.URL)
+	b.useRedis(redis.URL)
+	inTurn := func(first, second *world) {
+		first.want(204, admin, "PUT /admin/settings/locks/first", "")
+		second.want(204, admin, "DELETE /admin/settings/locks/second", "")
+		second.want(409, admin, "PUT /admin/settings/locks/second", "")
+		first.want(204, admin, "DELETE /admin/settings/locks/first", "")
+		second.want(204, admin, "PUT /admin/settings/locks/second", "")
+		second.want(204, admin, "DELETE /admin/settings/locks/second", "")
+	}
+	inTurn(a, b)
+	redis.Kill()
+	a.save(`"no_such_key":1`, nil)
+	inTurn(a, a)
 }

@@ -20,7 +20,7 @@ import (
 // everyRoute lists a request to each route that needs a caller.
 func everyRoute() []string {
 	all := []string{"POST /mcp", "GET /mcp", "GET /metrics", "GET /" + script}
-	for _, route := range append(httpapi.Routes(), "GET /admin/settings", "GET /admin/tokens", "POST /admin/tokens", "DELETE /admin/tokens/x", "GET /nothing") {
+	for _, route := range append(httpapi.Routes(new(site)), "GET /nothing") {
 		all = append(all, strings.Replace(regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "x"), " /", " /api/v1/", 1))
 	}
 	return all

@@ -49,14 +49,14 @@ func (s *site) checkSignIn(ctx context.Context, user auth.Principal) doctor.Chec
 }
 
 func (s *site) checkStorage(ctx context.Context) doctor.Check {
-	path := s.server.storedIn
+	path := s.server.home.Location().Path
 	c, fix := doctor.NewCheck("storage", "SQLite"), "Check storage.path, and that its disk has room."
 	if path == "" {
 		c, fix = doctor.NewCheck("storage", "Redis"), "Check storage.redis_url, with its password and certificates, and that Redis is up."
 	}
 	switch err := s.Chat().Store().Ping(ctx); {
 	case err != nil:
-		c.Add(doctor.Failed, fmt.Sprintf("It takes no writes, so nobody can sign in, and questions are answered without history (%v).", err), fix)
+		c.Add(doctor.Failed, fmt.Sprintf("It takes no writes, so nobody can sign in, and no history can be read (%v).", err), fix)
 	case path == config.InMemory:
 		c.Add(doctor.Warning, "History, usage and tokens are kept in memory, and will not outlast a restart.", "Remove storage.path, or name a file.")
 	case path != "":

@@ -24,10 +24,10 @@ import (
 
 	app "srelens/internal/app/site"
 	"srelens/internal/app/wiring"
-	"srelens/internal/assistant/chat"
 	"srelens/internal/auth/signin"
 	"srelens/internal/config"
 	"srelens/internal/source/folder"
+	"srelens/internal/store"
 )
 
 const (
@@ -65,8 +65,8 @@ type Server struct {
 	givenToken string
 	madeToken  string // stands in where there is no other way to sign in
 	data       *folder.Folder
-	storedIn   string // SQLite's path, or empty with Redis
-	chat       *chat.Service
+	home       *app.Home
+	notes      store.Store // nil if there is no configuration file, or nowhere to write
 	keeper     *signin.Keeper
 
 	life    context.Context // of the work on alerts
@@ -109,7 +109,7 @@ func Open(ctx context.Context, o Options) (_ *Server, err error) {
 	}
 	first, err := s.newSite(cfg)
 	if err != nil {
-		return nil, errors.Join(err, s.chat.Close(ctx))
+		return nil, errors.Join(err, s.closeStorage(ctx))
 	}
 	s.site.Store(first)
 	s.life, s.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -182,7 +182,7 @@ func (s *Server) Run(ctx context.Context) error {
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
-	go app.FollowPause(s.life, signin.Org, s.chat)
+	go s.home.Follow(s.life)
 	s.work(s.site.Load())
 	failed := make(chan error, 1)
 	go func() {
@@ -193,7 +193,7 @@ func (s *Server) Run(ctx context.Context) error {
 		server.TLSConfig = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.site.Load().certificate, nil }}
 		failed <- server.ServeTLS(s.listener, "", "")
 	}()
-	s.Log.Info("Serving", "address", s.listener.Addr().String(), "url", s.base.String(), "version", s.Version, "storage", cmp.Or(s.storedIn, "Redis"))
+	s.Log.Info("Serving", "address", s.listener.Addr().String(), "url", s.base.String(), "version", s.Version, "storage", cmp.Or(s.home.Location().Path, "Redis"))
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-tick:
@@ -227,7 +227,7 @@ func (s *Server) shutDown(server *http.Server) error {
 	}
 	s.working.Wait()
 	s.stop()
-	err := s.chat.Close(grace)
+	err := s.closeStorage(grace)
 	last.Close()
 	lastEvents, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()

@@ -181,3 +181,37 @@ func TestReplicasShareSessionsAndTokensThroughRedis(t *testing.T) {
 	redis.Start()
 	remotetest.Await(t, "storage to return", func() bool { return b.owner.get("/me").at("storage") == "durable" })
 }
+
+func TestAllIsCarriedToTheStoreThatTheFileNames(t *testing.T) {
+	t.Parallel()
+	redis := storetest.StartRedis(t, "")
+	in := func(database string) string { return demoData + "storage: {redis_url: '" + redis.URL + database + "'}" }
+	o := options(t, demoData+"storage: {path: history.db}")
+	w := start(t, o)
+	id, secret := w.issue("Viewer")
+	asked := w.bearer(secret).want(200, "POST /api/v1/investigate", "{}").at("conversation_id")
+	w.bearer(secret).want(204, "PUT /api/v1/me/prompt", `{"prompt":"on call"}`)
+	w.owner.want(204, "PUT /api/v1/admin/limits/"+id, `{"daily_tokens":77777}`)
+	w.owner.want(204, "PUT /api/v1/admin/pause", `{"paused":true}`)
+	restartWith := func(settings string) {
+		w.stop()
+		must(t, os.WriteFile(o.Config, []byte(settings), 0o600))
+		w = start(t, o)
+	}
+	for _, change := range []func(){
+		func() { restartWith(in("/1")) },
+		func() { restartWith(in("/2")) },
+		func() { w.rewrite(in("/3")) },
+		func() { restartWith(demoData) },
+	} {
+		change()
+		viewer := w.bearer(secret)
+		w.is(viewer.get("/me").at("[paused,quota.daily_tokens]"), "[true,77777]")
+		w.is(viewer.get("/me/prompt").at("prompt"), "on call")
+		viewer.get("/conversations/" + asked)
+	}
+
+	another := options(t, in("/4"))
+	another.LookupEnv = o.LookupEnv
+	w.is(start(t, another).owner.get("/me").at("paused"), "false")
+}

@@ -65,6 +65,11 @@ func (s *Server) reload() {
 	if err == nil {
 		next, err = s.newSite(cfg)
 	}
+	if err == nil {
+		if err = s.useStorage(cfg.Storage); err != nil {
+			next.Close()
+		}
+	}
 	if err != nil {
 		s.refused.Store(&err)
 		s.Log.Error("The settings are wrong, so the earlier ones stay in force", "error", err)
@@ -78,9 +83,9 @@ func (s *Server) reload() {
 }
 
 func (s *Server) needsRestart(old, next config.Config) error {
-	old.Storage.Retention = next.Storage.Retention
-	if old.Storage != next.Storage || old.Server.URL != next.Server.URL || (old.Server.CertFile == "") != (next.Server.CertFile == "") {
-		return errors.New("a change to storage or server.url, or switching TLS on or off, needs a restart")
+	otherFile := old.Storage.RedisURL == "" && next.Storage.RedisURL == "" && old.Storage.Path != next.Storage.Path
+	if otherFile || old.Server.URL != next.Server.URL || (old.Server.CertFile == "") != (next.Server.CertFile == "") {
+		return errors.New("a change to storage.path or server.url, or switching TLS on or off, needs a restart")
 	}
 	if old.Server.ForTeam() && !next.Server.ForTeam() && s.givenToken == "" {
 		return errors.New("without a provider or a proxy, only the link that a restart prints would sign anyone in")

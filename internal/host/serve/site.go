@@ -56,7 +56,7 @@ func (s *Server) newSite(cfg config.Config) (_ *site, err error) {
 		return nil, err
 	}
 	made.Site = app.New(app.Options{
-		Org: signin.Org, Authorizer: made, Link: made.investigationLink, Stack: made.stack, Chat: s.chat, Log: s.Log, Tracer: noop.Tracer{},
+		Org: signin.Org, Authorizer: made, Link: made.investigationLink, Stack: made.stack, Chat: s.home.Chat(), Log: s.Log, Tracer: noop.Tracer{},
 		Current: func() *app.Site { return s.site.Load().Site },
 	})
 	made.handler, err = made.routes()

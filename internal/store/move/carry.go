@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -57,6 +58,7 @@ func (s *Store) carry(ctx context.Context, key string) error {
 	if err := s.arrive(ctx); err != nil {
 		return err
 	}
+	latest := true // only the latest source that has the key may replace values
 	for _, from := range s.sources {
 		if !from.compared || from.needless || from.carried[key] {
 			continue
@@ -67,9 +69,10 @@ func (s *Store) carry(ctx context.Context, key string) error {
 			continue
 		}
 		if len(e.Record)+len(e.Members) > 0 {
-			if err := merge(ctx, s.current, key, e, from.newer); err != nil {
+			if err := merge(ctx, s.current, key, e, from.newer && latest); err != nil {
 				return err
 			}
+			latest = false
 			if from.Local {
 				_ = remove(ctx, from, key, e) // or else the next start carries it again
 			}
@@ -89,6 +92,9 @@ func (s *Store) arrive(ctx context.Context) error {
 		if err != nil {
 			continue
 		}
+		if there[sinceField] == 0 && !from.Local { // release 0.1 left none
+			there[sinceField] = stampAsOld(ctx, from.Place, s.stampKey())
+		}
 		here, err := s.stamps(ctx, s.current)
 		if err != nil {
 			return err
@@ -104,6 +110,16 @@ func (s *Store) arrive(ctx context.Context) error {
 	err := store.Save(ctx, s.current, s.stampKey(), sinceField, time.Now().UnixMicro(), store.Forever)
 	s.arrived = err == nil
 	return err
+}
+
+// stampAsOld gives a place a stamp of its own from before any real one, so that
+// it is taken over only once. It returns 0 if the place takes no writes.
+func stampAsOld(ctx context.Context, p Place, key string) int64 {
+	since := 1 + rand.Int64N(1e12)
+	if store.Save(ctx, p, key, sinceField, since, store.Forever) != nil {
+		return 0
+	}
+	return since
 }
 
 // upgrader is a store in which earlier releases' keys need a change.

@@ -145,8 +145,12 @@ func (s *Store) Keys(ctx context.Context, prefix string) ([]string, error) {
 
 func (s *Store) Ping(ctx context.Context) error { return s.place().Ping(ctx) }
 
-// IsLocal reports whether the org is in the replica's own store.
-func (s *Store) IsLocal() bool { return s.place().Local }
+// Carrying reports whether an earlier place still has something to carry over.
+func (s *Store) Carrying() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.sources) > 0
+}
 
 func (s *Store) place() Place {
 	s.mu.RLock()

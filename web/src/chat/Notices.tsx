@@ -8,6 +8,13 @@ const resets = (time: string) => `It resets at ${formatTime(time, 'HH:mm:ss z [o
 
 /** What is not working now, whatever the user does. */
 export function StatusBanners({ me }: { me: Me }) {
+  if (me.pause_unknown) {
+    return (
+      <Alert severity="warning" title="Storage is unavailable" bottomSpacing={1}>
+        SRELens cannot tell whether it is paused. You can ask once storage is back, or an administrator resumes it.
+      </Alert>
+    );
+  }
   return (
     <>
       {me.storage === 'degraded' && (

@@ -15,6 +15,8 @@ import { Group } from './layout';
 type Check = Schemas['Check'];
 
 const recheckEveryMs = 10_000;
+const paused = 'SRELens is paused for this organization';
+const mayBePaused = 'Questions are refused, since storage may hold a pause. Resume lets this replica answer meanwhile.';
 
 const badges: Record<Check['status'], BadgeProps> = {
   ok: { text: 'OK', color: 'green' },
@@ -70,7 +72,7 @@ export function StatusSection({ unsaved }: { unsaved: boolean }) {
       {me?.storage === 'degraded' && (
         <Alert severity="warning" title="Storage does not answer. Test set-up says why." bottomSpacing={0} />
       )}
-      {me?.paused && <Alert severity="warning" title="SRELens is paused for this organization" bottomSpacing={0} />}
+      {me?.paused && <Alert severity="warning" title={me.pause_unknown ? mayBePaused : paused} bottomSpacing={0} />}
       <Stack alignItems="center" wrap>
         <Button variant="secondary" icon="check-circle" disabled={test.busy} onClick={() => test.run(runChecks)}>
           Test set-up

@@ -1,6 +1,7 @@
 import { api, body, grafana } from '../api/client';
 import type { JsonObject } from '../json';
 import { pluginId } from '../routes';
+import { whileLocked } from './lock';
 import { merge } from './merge';
 import { lostSecrets, secureChanges } from './secrets';
 
@@ -59,7 +60,11 @@ export async function findProblems(json: JsonObject, set: string[], changes: Rec
 }
 
 /** Saves the draft's changes over the latest settings, or returns why not. It overrides only the `accepted` problems. */
-export async function saveSettings(base: Saved, draft: Draft, accepted: Problem[]): Promise<Problem[]> {
+export function saveSettings(base: Saved, draft: Draft, accepted: Problem[]): Promise<Problem[]> {
+  return whileLocked((ensureHeld) => mergeAndSave(base, draft, accepted, ensureHeld));
+}
+
+async function mergeAndSave(base: Saved, draft: Draft, accepted: Problem[], ensureHeld: () => void) {
   const { enabled, pinned, json, secrets } = await loadSettings();
   const { json: jsonData, conflicts } = merge(base.json, draft.json, json);
   const warnings: Problem[] = [
@@ -74,8 +79,10 @@ export async function saveSettings(base: Saved, draft: Draft, accepted: Problem[
   if (warnings.length > 0) return warnings;
   const secureJsonData = secureChanges(draft.json, jsonData, secrets, draft.secrets);
   const problems = await findProblems(jsonData, secrets, secureJsonData);
-  if (problems.length === 0) await grafana('POST', route, { enabled, pinned, jsonData, secureJsonData });
-  return problems;
+  if (problems.length > 0) return problems;
+  ensureHeld();
+  await grafana('POST', route, { enabled, pinned, jsonData, secureJsonData });
+  return [];
 }
 
 export const describeProblems = (problems: Problem[]) =>
