@@ -8,15 +8,17 @@ const executablePath = (process.env.PATH ?? '')
   .find((program) => existsSync(program));
 if (!executablePath) throw new Error('The browser tests need chromium on PATH. `make servers` installs it.');
 
+const host = process.env.SRELENS_HOST === 'serve' ? 'serve' : 'plugin';
+
 export default defineConfig({
   testDir: 'e2e',
   testMatch: process.env.MEASURE ? '*.measure.ts' : '*.spec.ts',
-  // Grafana's menus, sessions, saved settings and writes are the plugin's alone.
-  grepInvert:
-    process.env.SRELENS_HOST === 'serve'
-      ? /entry\.spec|settings\.spec|lapsed session|a dashboard only|proposal true|no proposal/
-      : /as a download/,
-  workers: 1,
+  // A test runs under both hosts, unless its title ends in the tag of one.
+  grepInvert: host === 'serve' ? /@plugin/ : /@serve/,
+  outputDir: `test-results/${host}`,
+  // Each test has servers of its own.
+  fullyParallel: true,
+  workers: process.env.MEASURE ? 1 : 2,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
   // Tests wait for states, never for time. These only end a hang, so they allow for a busy machine.

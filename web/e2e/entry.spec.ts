@@ -1,7 +1,11 @@
 import { expect } from '@playwright/test';
 import { button, chat, finished, test, textbox } from './fixtures';
 
-test('fills in a question from each of Grafana’s menus, and sends it only on Send', async ({ page, serve, model }) => {
+test('fills in a question from each of Grafana’s menus, and sends it only on Send @plugin', async ({
+  page,
+  serve,
+  model,
+}) => {
   const site = await serve({ model, subPath: '/grafana' });
   const box = textbox(page, 'Question');
   const follow = async (from: string, menu: string) => {

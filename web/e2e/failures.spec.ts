@@ -61,7 +61,7 @@ test('diagnoses without the model when it is down, and offers Investigate', asyn
   await expect(button(turn, 'Investigate')).toBeVisible();
 });
 
-test('has Grafana renew a lapsed session, and sends the question again', async ({ page, serve, model }) => {
+test('has Grafana renew a lapsed session, and sends the question again @plugin', async ({ page, serve, model }) => {
   await page.goto((await serve({ model })) + chat);
   let renewed = false;
   await page.route('**/api/login/ping', (route) => {

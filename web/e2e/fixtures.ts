@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { Model } from './model';
-import { freePort, listen, Redis, start, type Program } from './servers';
+import { freePort, listen, Redis, start, startServer, type Program } from './servers';
 
 /** With SRELENS_HOST=serve, the tests run on srelens serve, and the preview host is only its Grafana and its model. */
 export const underServe = process.env.SRELENS_HOST === 'serve';
@@ -89,13 +89,13 @@ export const test = base.extend<Fixtures>({
         model: settings.model ?? { base_url: `${host.ready}/scripted/v1`, name: 'scripted' },
       };
       await writeFile(file, JSON.stringify(own));
-      server = await start('bin/srelens', ['serve', `--listen=${port}`, `--config=${file}`], /Sign in at/);
+      server = await startServer(port, file, /Sign in at/);
       await context.setExtraHTTPHeaders({ 'X-User': 'admin' });
       return site;
     });
     await server?.stop();
     await host?.stop();
-    if (info.status !== info.expectedStatus) await info.attach('preview log', { body: host?.output() ?? '' });
+    if (info.status !== info.expectedStatus) await info.attach('log', { body: (server ?? host)?.output() ?? '' });
   },
 });
 

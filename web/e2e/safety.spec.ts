@@ -42,7 +42,7 @@ test('keeps hostile Markdown inert, while it streams and once stored', async ({ 
   expect(bystander.asked).toEqual([]);
 });
 
-test('changes a dashboard only on Apply, and never over a newer version', async ({ page, serve }) => {
+test('changes a dashboard only on Apply, and never over a newer version @plugin', async ({ page, serve }) => {
   const site = await serve();
   await signIn(page, site, 'editor');
   const dashboard = async () => (await page.request.get(`${site}/api/dashboards/uid/media`)).text();
@@ -65,7 +65,7 @@ test('changes a dashboard only on Apply, and never over a newer version', async 
   await expectAccessible(page);
 });
 
-test('keeps a proposal true across tabs, a deletion and a lost record', async ({ page, serve }) => {
+test('keeps a proposal true across tabs, a deletion and a lost record @plugin', async ({ page, serve }) => {
   const site = await serve();
   const dashboard = (uid: string) => `${site}/api/dashboards/uid/${uid}`;
   const propose = async (uid: string, turns: number) => {
@@ -100,7 +100,7 @@ test('keeps a proposal true across tabs, a deletion and a lost record', async ({
   await expect(await finished(page, 3)).toContainText('Applied');
 });
 
-test('deletes a dashboard only once its title is typed', async ({ page, serve }) => {
+test('deletes a dashboard only once its title is typed @plugin', async ({ page, serve }) => {
   const site = await serve();
   await page.goto(site + chat);
   await ask(page, 'call propose_grafana_dashboard {"action": "delete", "dashboard": "pools"}');
@@ -113,7 +113,7 @@ test('deletes a dashboard only once its title is typed', async ({ page, serve })
   expect((await page.request.get(`${site}/api/dashboards/uid/pools`)).status()).toBe(404);
 });
 
-test('gives a Viewer no proposal, and no way to apply that of an Editor', async ({ page, serve }) => {
+test('gives a Viewer no proposal, and no way to apply that of an Editor @plugin', async ({ page, serve }) => {
   const site = await serve();
   await signIn(page, site, 'editor');
   await page.goto(site + chat);

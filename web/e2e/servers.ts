@@ -28,8 +28,8 @@ export interface Program {
 }
 
 /** Starts a program in the repository's root, and waits until its output matches `ready`. */
-export function start(command: string, args: string[], ready: RegExp): Promise<Program> {
-  const child = spawn(command, args, { cwd: repository, stdio: ['ignore', 'pipe', 'pipe'] });
+export function start(command: string, args: string[], ready: RegExp, env = process.env): Promise<Program> {
+  const child = spawn(command, args, { cwd: repository, env, stdio: ['ignore', 'pipe', 'pipe'] });
   const exited = new Promise((resolve) => child.once('exit', resolve));
   const stop = async () => {
     child.kill();
@@ -46,6 +46,12 @@ export function start(command: string, args: string[], ready: RegExp): Promise<P
     child.stderr.setEncoding('utf8').on('data', read);
     child.once('error', reject).once('exit', () => reject(new Error(`${command} ended early:\n${output}`)));
   });
+}
+
+/** Starts srelens serve, with its state in the folder of its settings file. */
+export function startServer(port: number, file: string, ready: RegExp): Promise<Program> {
+  const env = { ...process.env, XDG_STATE_HOME: path.dirname(file), SRELENS_TOKEN: '' };
+  return start('bin/srelens', ['serve', `--listen=${port}`, `--config=${file}`], ready, env);
 }
 
 /** A redis-server that keeps its port and its data when it is stopped and started again. */

@@ -12,7 +12,7 @@ async function save(within: Pick<Page, 'getByRole'>) {
   await expect(within.getByRole('status').filter({ hasText: /^Saved$/ })).toBeVisible();
 }
 
-test('saves valid settings only, keeps those it does not show, and never shows a secret', async ({
+test('saves valid settings only, keeps those it does not show, and never shows a secret @plugin', async ({
   page,
   serve,
   model,
@@ -44,7 +44,9 @@ test('saves valid settings only, keeps those it does not show, and never shows a
   expect(before).not.toHaveProperty('mcp_servers');
 
   // Another administrator saves meanwhile.
-  await page.request.post(route, { data: { enabled: true, jsonData: { ...before, limits: { run_tokens: 90_000 } } } });
+  await page.request.post(route, {
+    data: { enabled: true, jsonData: { ...before, limits: { run_tokens: 90_000 } } },
+  });
   await textbox(page, 'Rounds of tool calls').fill('5');
   await save(page);
   expect((await stored()).jsonData).toEqual({
@@ -84,7 +86,7 @@ test('saves valid settings only, keeps those it does not show, and never shows a
   expect((await stored()).secureJsonFields).toEqual({});
 });
 
-test('puts the base prompt, conventions, team and personal context before the model', async ({
+test('puts the base prompt, conventions, team and personal context before the model @plugin', async ({
   page,
   serve,
   model,
@@ -134,7 +136,7 @@ test('puts the base prompt, conventions, team and personal context before the mo
   await expect(base).toHaveValue(builtIn);
 });
 
-test('shows usage, limits one user, and pauses everyone', async ({ page, serve, model }) => {
+test('shows usage, limits one user, and pauses everyone @plugin', async ({ page, serve, model }) => {
   const site = await serve({ model });
   await signIn(page, site, 'viewer');
   await page.goto(site + chat);
@@ -170,7 +172,11 @@ test('shows usage, limits one user, and pauses everyone', async ({ page, serve, 
   await expect(page.getByText('An administrator has paused SRELens', { exact: true })).toBeVisible();
 });
 
-test('refuses a mistyped secret, carries a pause to Redis, and says what is broken', async ({ page, serve, redis }) => {
+test('refuses a mistyped secret, carries a pause to Redis, and says what is broken @plugin', async ({
+  page,
+  serve,
+  redis,
+}) => {
   const site = await serve();
   await page.goto(site + configuration);
   await button(page, 'Pause').click();
@@ -204,7 +210,7 @@ test('refuses a mistyped secret, carries a pause to Redis, and says what is brok
   await expect(textbox(page, 'Base prompt')).toBeDisabled();
 });
 
-test('loses no edit to a tab, to Detect or to a second administrator', async ({ page, serve, bystander }) => {
+test('loses no edit to a tab, to Detect or to a second administrator @plugin', async ({ page, serve, bystander }) => {
   const site = await serve();
   const route = `${site}/api/plugins/srelens-app/settings`;
   const stored = async () =>
@@ -246,4 +252,31 @@ test('loses no edit to a tab, to Detect or to a second administrator', async ({ 
   await page.keyboard.type('again');
   await save(page);
   expect((await stored()).secureJsonFields).toEqual({ [token.replace('theirs', 'renamed')]: true });
+});
+
+test('keeps the changes of two administrators who save in the same instant @plugin', async ({
+  page,
+  context,
+  serve,
+}) => {
+  const site = await serve();
+  const route = `${site}/api/plugins/srelens-app/settings`;
+  const other = await context.newPage();
+  await Promise.all([page.goto(site + configuration), other.goto(site + configuration)]);
+  await textbox(page, 'Rounds of tool calls').fill('5');
+  await textbox(other, 'Requests a minute').fill('7');
+  // The first write stays on its way until the second page has been told to wait.
+  const toldToWait = other.waitForResponse((response) => response.status() === 409);
+  await page.route(route, async (held) => {
+    if (held.request().method() === 'POST') {
+      await button(other, 'Save').click();
+      await toldToWait;
+    }
+    await held.continue();
+  });
+  await save(page);
+  await expect(other.getByText('Saved', { exact: true })).toBeVisible();
+  expect(await (await page.request.get(route)).json()).toMatchObject({
+    jsonData: { limits: { max_rounds: 5, requests_per_minute: 7 } },
+  });
 });
