@@ -15,7 +15,7 @@ import (
 
 // earlierDays are how far back the same time of day is read. The first day of a
 // recording has only the day after to be compared with.
-var earlierDays = []time.Duration{24 * time.Hour, 7 * 24 * time.Hour, -24 * time.Hour}
+var earlierDays = []time.Duration{observed.Day, 7 * observed.Day, -observed.Day}
 
 // AddEarlierDays reads the series for the same hours yesterday and last week.
 func (c *Collector) AddEarlierDays(ctx context.Context, f observed.Frame, series []*observed.Series) {
@@ -37,21 +37,30 @@ func (c *Collector) AddEarlierDays(ctx context.Context, f observed.Frame, series
 	}
 }
 
+// AddYesterday reads curves of log lines for the same hours yesterday.
+func (c *Collector) AddYesterday(ctx context.Context, o *observed.Observations, curves []observed.Curve) {
+	if w := o.Frame[observed.During]; w.Duration() < observed.Day {
+		o.Yesterday = mapEach(curves, func(curve observed.Curve) observed.Recurrence {
+			points, _ := c.Follow(ctx, curve, w.Shift(-observed.Day))
+			return observed.Recurrence{Curve: curve, Points: points}
+		})
+	}
+}
+
 // again reads series for another time, at their own step unless a longer one is given.
 func (c *Collector) again(ctx context.Context, series []*observed.Series, w telemetry.Window, step time.Duration) map[*observed.Series][]telemetry.Point {
 	points := map[*observed.Series][]telemetry.Point{}
 	for _, r := range c.metrics {
-		var readings []reading
 		own := slices.DeleteFunc(slices.Clone(series), func(s *observed.Series) bool { return s.Meta.Datasource != r.source.Info().UID })
 		if len(own) == 0 {
 			continue
 		}
 		t := timeline{ranges: []telemetry.Window{w}, anchor: w.From, step: own[0].Step}
 		for _, s := range own {
-			readings, t.step = append(readings, reading{s.Query, r.selectorOf(s)}), min(t.step, s.Step)
+			t.step = min(t.step, s.Step)
 		}
 		t.step = max(t.step, step)
-		for _, read := range r.asExtra().read(ctx, readings, t) {
+		for _, read := range r.asExtra().read(ctx, r.readingsOf(own), t) {
 			for _, s := range own {
 				if s.Party == read.Party && s.Quantity == read.Quantity {
 					points[s] = read.Points
@@ -60,6 +69,30 @@ func (c *Collector) again(ctx context.Context, series []*observed.Series, w tele
 		}
 	}
 	return points
+}
+
+// readingsOf asks for each series by itself, or for all owners at once where many share a query.
+func (r *metricReader) readingsOf(series []*observed.Series) (readings []reading) {
+	const many = 4
+	type key struct {
+		metric.Family
+		observed.Reading
+		byRoute bool
+	}
+	keyOf := func(s *observed.Series) key { return key{s.Query.Family, s.Query.Reading, s.Query.ByRoute} }
+	sharing, asked := map[key]int{}, map[key]bool{}
+	for _, s := range series {
+		sharing[keyOf(s)]++
+	}
+	for _, s := range series {
+		switch k := keyOf(s); {
+		case sharing[k] < many || k.byRoute:
+			readings = append(readings, reading{s.Query, r.selectorOf(s)})
+		case !asked[k]:
+			readings, asked[k] = append(readings, reading{s.Query, r.selector}), true
+		}
+	}
+	return readings
 }
 
 func (r *metricReader) selectorOf(s *observed.Series) telemetry.Selector {

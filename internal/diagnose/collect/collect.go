@@ -164,6 +164,9 @@ func (c *Collector) marks(ctx context.Context, w telemetry.Window) []observed.Ma
 	return slices.Concat(mapEach(c.metrics, func(r *metricReader) []observed.Mark { return r.marks(ctx, w) })...)
 }
 
+// Skipped records trouble that was seen in a search, but not examined.
+func (c *Collector) Skipped(signal telemetry.Signal, text string) { c.miss(signal, "%s", text) }
+
 // Announcements stands for the signal in notes about recorded changes.
 const Announcements telemetry.Signal = "changes"
 

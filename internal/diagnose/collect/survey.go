@@ -50,7 +50,7 @@ func (c *Collector) Overview(ctx context.Context, w telemetry.Window) []*observe
 		for _, q := range queries[:min(len(queries), requests*r.batchSize())] {
 			readings = append(readings, reading{q, r.selector})
 		}
-		return r.read(ctx, readings, t)
+		return r.asExtra().read(ctx, readings, t)
 	})
 }
 

@@ -252,7 +252,7 @@ func outages(o *observed.Observations, d *Directory) (changes []Change) {
 func announced(all []telemetry.Change, d *Directory) (changes []Change) {
 	for _, a := range all {
 		c := Change{Kind: Recorded, Time: a.Time, Name: gist(a.Text), Evidence: cite("", telemetry.Meta{Query: a.Query}, "")}
-		if name := cmp.Or(a.Service, mentioned(a.Text, d)); name != "" {
+		if name := cmp.Or(a.Service, mentioned(a.Text, "", d)); name != "" {
 			c.Entity = d.Named(name)
 		}
 		if c.Evidence.Link = a.Link; a.Deploy {
@@ -266,10 +266,10 @@ func announced(all []telemetry.Change, d *Directory) (changes []Change) {
 	return changes
 }
 
-// mentioned returns the first word of text that names a service.
-func mentioned(text string, d *Directory) string {
+// mentioned returns the first word of text that names a service other than own.
+func mentioned(text, own string, d *Directory) string {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }) {
-		if d.Knows(word) {
+		if word != own && d.Knows(word) {
 			return word
 		}
 	}

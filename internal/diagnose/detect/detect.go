@@ -35,7 +35,7 @@ func (j *Judge) Run() Result {
 		}
 	}
 	j.refresh(d)
-	r.Changes, r.Routine = changes(o, d, j.logged), j.routine
+	r.Changes, r.Routine = changes(o, d, j.logged), slices.Clone(j.routine)
 	if req.Uses(diagnose.CallGraph) {
 		r.Graph = graphOf(o, d, req.Topology)
 	}
@@ -43,6 +43,7 @@ func (j *Judge) Run() Result {
 		r.addMetrics(o.Frame, j.metrics, j.unrest)
 	}
 	r.addLogs(j.logs, len(o.Traces) == 0 && req.Uses(diagnose.CallGraph))
+	r.excuseChronic(o, req.Service)
 	r.weighContext(o)
 	r.excuseLoad()
 
@@ -99,7 +100,7 @@ func (r *Result) addLogs(findings []Finding, inferCalls bool) {
 			continue
 		}
 		// An error that names another service is most likely about a call to it.
-		if callee := mentioned(f.Message, r.Directory); callee != "" {
+		if callee := mentioned(f.Message, f.Name, r.Directory); callee != "" {
 			r.Graph.Add(f.Entity, r.Directory.Named(callee))
 		}
 	}

@@ -77,6 +77,8 @@ const (
 	Sequence
 	// Objects: Stated says it all.
 	Objects
+	// EarlierDay: Quantity is at During, and was at Before at this time of earlier days.
+	EarlierDay
 )
 
 // Finding is one change in one entity, with its evidence.

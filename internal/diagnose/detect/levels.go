@@ -50,7 +50,7 @@ func down(f observed.Frame, s scaled) Finding {
 	if found.Strength = 0.45 + 0.5*depth; !lasting {
 		found.Strength /= 3
 	} else if found.Standing {
-		found.Strength *= 0.7
+		found.Strength *= standingPart
 	}
 	return found
 }
@@ -66,6 +66,19 @@ func failingThroughout(total [2]stats.Count) Finding {
 		Symptom: Errors, Standing: before.Chances == 0 || before.Rate() >= during.Rate()/3, Trouble: true, Unit: evidence.Ratio,
 		Before: before.Rate(), During: during.Rate(), Counts: total, Size: size, Strength: 0.9 * strength(0, size), Threshold: during.Rate() / 4,
 	}
+}
+
+// deadRoute finds a route in steady use that fails most of its requests, as it did in the baseline.
+func deadRoute(r observed.Rate, w telemetry.Window) Finding {
+	const mostly, perSecond = 0.5, 0.2
+	if during := r.Total[observed.During]; during.Rate() < mostly || during.Events < max(5*minEvents, perSecond*w.Duration().Seconds()) {
+		return Finding{}
+	}
+	if found := failingThroughout(r.Total); found.Standing {
+		found.Strength *= standingPart
+		return found
+	}
+	return Finding{}
 }
 
 var (
@@ -155,10 +168,4 @@ func usedUp(f observed.Frame, s scaled) Finding {
 		found.Strength = 0.5
 	}
 	return found
-}
-
-// badYesterday reports whether a standing level was as bad a day ago.
-func badYesterday(f Finding, s scaled) bool {
-	points := s.Earlier[24*time.Hour]
-	return len(points) > 0 && (stats.Median(observed.Values(points)) < f.Threshold) == f.Falls
 }

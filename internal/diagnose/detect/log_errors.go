@@ -87,19 +87,30 @@ func (j logJudge) test(service string, counts observed.Tally, tests int) Finding
 	f := rise.finding(ErrorLog, tests)
 	f.Entity, f.Basis, f.Counts, f.Threshold = j.directory.Named(service), Lines, r.Total, rise.perSecond(logs.Grid)
 	// With no calm baseline, only a log that is mostly these lines says anything. One
-	// that is always nothing else comes from a service that logs only its errors.
+	// that is always nothing else comes from a service that logs only its errors,
+	// which other signals judge better, if there are any.
 	lines := r.Total[observed.During].Events
 	share := lines / max(1, logs.Rate(logs.Lines[service], nil).Total[observed.During].Events)
-	always := share < 0.95 && perSecond.Total[observed.During].Rate() >= 0.15
-	if !f.Trouble && lines >= 2*minEvents && share >= 0.5 && (r.Total[observed.Before].Chances == 0 || always) {
+	const mostly, wholly, steady, ceaseless = 0.5, 0.95, 0.15, 0.5 // two shares, and lines a second
+	pace := perSecond.Total[observed.During].Rate()
+	always := share < wholly && pace >= steady || j.alone && pace >= ceaseless
+	if !f.Trouble && lines >= 2*minEvents && share >= mostly && (r.Total[observed.Before].Chances == 0 || always) {
 		f.Standing, f.Trouble, f.Strength, f.Onset = true, true, 0.5, time.Time{}
-		f.Threshold = perSecond.Total[observed.During].Rate() / 4
+		f.Threshold = pace / 4
 	}
 	return f
 }
 
 func (j logJudge) errorCount(service string) Finding {
-	f := j.test(service, j.logs.Errors[service], len(j.logs.Lines))
+	errors := maps.Clone(j.logs.Errors[service])
+	for _, s := range j.logs.Statements {
+		if s.Service == service && s.Level == telemetry.LevelError && harmlessWords.MatchString(s.Template) {
+			for second, count := range s.Counts {
+				errors[second] = max(0, errors[second]-count)
+			}
+		}
+	}
+	f := j.test(service, errors, len(j.logs.Lines))
 	filter := telemetry.LogFilter{Selector: telemetry.Selector{Services: []string{service}}, Levels: []telemetry.Level{telemetry.LevelError}}
 	f.Quantity, f.Strength, f.Curve = "error", 0.9*f.Strength, observed.Curve{Datasource: j.logs.Meta.Datasource, Logs: &filter, Step: j.logs.Step}
 	f.Evidence = []*evidence.Evidence{charted(telemetry.Logs, j.logs.ErrorsMeta, "Error lines", evidence.PerSecond, f.Name, j.logs.Rate(j.logs.Errors[service], nil).Line())}

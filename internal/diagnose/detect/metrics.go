@@ -111,6 +111,9 @@ func (j *metricJudge) judge(group []scaled) (findings []Finding) {
 			implied.Quantity, implied.Threshold, implied.Counts = "share of failed requests ("+s.Query.Name+")", implied.Threshold*whole, [2]stats.Count{}
 			candidates = append(candidates, implied)
 		}
+		if !slices.ContainsFunc(candidates, func(f Finding) bool { return f.Trouble }) {
+			candidates = append(candidates, worseThanEarlierDays(j.frame, s))
+		}
 		best := slices.MaxFunc(candidates, func(a, b Finding) int { return cmp.Compare(a.Strength+boolTo(a.Trouble), b.Strength+boolTo(b.Trouble)) })
 		if isFaint(best) {
 			continue
@@ -121,12 +124,7 @@ func (j *metricJudge) judge(group []scaled) (findings []Finding) {
 		} else if s.inverse && (s.role == metric.Disk || s.role == metric.Memory) && best.During < best.Before/20 {
 			best.Limit = 1 - best.During/best.Before // next to nothing is free
 		}
-		// A target that has been dead for a day is housekeeping. Failing most requests never is.
-		if best = j.attribute(best, s); best.Standing && badYesterday(best, s) && (best.Symptom != Errors || best.During < 0.5) {
-			j.routine = append(j.routine, Routine{best, 24 * time.Hour})
-			continue
-		}
-		findings = append(findings, best)
+		findings = append(findings, j.attribute(best, s))
 	}
 	return findings
 }
@@ -249,6 +247,9 @@ func (j *metricJudge) counts(s scaled) []Finding {
 		f.Trouble = f.Trouble && f.During >= badShare*(1+2*boolTo(s.Refusals)) && f.Counts[observed.During].Events >= 2*minEvents
 		if !f.Trouble {
 			f.Strength /= 2
+		}
+		if !s.Refusals && !s.Outbound {
+			return []Finding{f, deadRoute(r, j.frame[observed.During])}
 		}
 		return []Finding{f}
 	case s.Requests != nil:

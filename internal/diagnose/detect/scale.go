@@ -7,6 +7,7 @@ import (
 
 	"srelens/internal/analysis/metric"
 	"srelens/internal/analysis/stats"
+	"srelens/internal/diagnose"
 	"srelens/internal/diagnose/observed"
 	"srelens/internal/evidence"
 	"srelens/internal/telemetry"
@@ -80,7 +81,9 @@ func scale(series []*observed.Series, d *Directory) [][]scaled {
 	var groups [][]scaled
 	index := map[string]int{}
 	served := slices.ContainsFunc(series, func(s *observed.Series) bool { return s.Role == metric.Traffic || s.Role == metric.Latency })
+	countsFailures := map[diagnose.Entity]bool{}
 	for _, s := range series {
+		countsFailures[s.Owner] = countsFailures[s.Owner] || s.Requests != nil
 		// The mix of routes shifts all the time, so their traffic only says how sure their other figures are.
 		if len(s.Points) == 0 || s.Role == metric.Traffic && s.Operation != "" {
 			continue
@@ -105,8 +108,8 @@ func scale(series []*observed.Series, d *Directory) [][]scaled {
 		typical, ceiling := stats.Median(levels), ceilingOf(highest)
 		for i := range group {
 			s := &group[i]
-			// Whatever its name, what rests at 1 or 100 and can only fall is a success rate.
-			if s.role == metric.Unknown && !s.PerSecond && ceiling > 0 && s.Points[0].Value >= 0.99*ceiling && stats.Quantile(0.7, observed.Values(s.Points)) >= 0.999*ceiling {
+			// What rests at 1 or 100 and can only fall is taken for a success rate, unless the real one is known.
+			if s.role == metric.Unknown && !countsFailures[s.Owner] && !s.PerSecond && ceiling > 0 && s.Points[0].Value >= 0.99*ceiling && stats.Quantile(0.7, observed.Values(s.Points)) >= 0.999*ceiling {
 				s.role, s.inverse = metric.Errors, true
 			}
 			s.floor, s.ceiling = s.floorOf(typical, highest), ceiling

@@ -199,6 +199,10 @@ func (s shift) usualThen() time.Duration {
 	var latest time.Duration
 	during := s.points[observed.During]
 	for ago, points := range s.Earlier {
+		// The next day excuses a rise only if it rose again. Otherwise the fault may have lasted.
+		if ago < 0 && (len(s.Earlier[observed.Day]) > 0 || stats.Quantile(0.1, s.all(points, s.sign))-s.usual >= nearly*(held-s.usual)) {
+			continue
+		}
 		// A level belongs to its time of day. A spike could have come at any.
 		if from := during[0].Time.Add(-ago - observed.DailySlack); !s.brief() || !s.linear() {
 			points = slices.DeleteFunc(slices.Clone(points), func(p telemetry.Point) bool { return p.Time.Before(from) })

@@ -38,6 +38,10 @@ const (
 	minEvents = 5
 	// badShare of requests failing is trouble, whatever the baseline shows.
 	badShare = 0.1
+	// outageShare of a service's requests failing is trouble, even if it was so yesterday.
+	outageShare = 0.25
+	// standingPart is what trouble counts for that is older than the baseline, beside new trouble.
+	standingPart = 0.7
 	// atLimit is the share of a limit from which a resource counts as used up.
 	atLimit = 0.95
 	// nearLimit is that from which its use matters, whatever drives it.

@@ -46,6 +46,8 @@ func (w *writer) clause(f detect.Finding) string {
 			f.Operation, f.Quantity, during.Events, during.Chances, before.Events, before.Chances, f.TraceID)
 	case detect.Absence:
 		return fmt.Sprintf("its metrics are missing from %s of the window", evidence.Ratio.Format(f.During))
+	case detect.EarlierDay:
+		return fmt.Sprintf("%s is at %s, and was high in the baseline too, against %s at this time of earlier days", f.Quantity, f.Unit.Format(f.During), f.Unit.Format(f.Before))
 	case detect.Objects:
 		return statedClause(f.Stated)
 	case detect.Sequence:
@@ -211,8 +213,13 @@ func headline(findings []detect.Finding) string {
 	var signs []string
 	for _, f := range findings {
 		text := headlines[f.Symptom]
-		if f.Standing && f.Symptom == detect.Errors {
+		switch {
+		case f.Standing && f.Symptom == detect.Errors && f.Operation != "":
+			text = evidence.Ratio.Format(f.During) + " of the requests for " + f.Operation + " fail"
+		case f.Standing && f.Symptom == detect.Errors:
 			text = evidence.Ratio.Format(f.During) + " of its requests fail"
+		case f.Standing && f.Symptom == detect.ErrorLog:
+			text = "constant errors in its log"
 		}
 		if !slices.Contains(signs, text) {
 			signs = append(signs, text)

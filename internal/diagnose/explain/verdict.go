@@ -118,6 +118,13 @@ func (w *writer) addNoTrouble() {
 	if w.clusterClears(signals) {
 		signals = append(signals, "cluster state")
 	}
+	var uncompared []string
+	for _, c := range w.Coverage {
+		steady := 2*time.Duration(len(c.Steps[observed.During]))*c.Step >= w.out.Window.Duration()
+		if steady && !c.Enough() && !slices.Contains(uncompared, string(c.Signal)) {
+			uncompared = append(uncompared, string(c.Signal))
+		}
+	}
 	seen := english.WordSeries(signals, "and")
 	w.out.Verdict = diagnose.InsufficientData
 	switch {
@@ -131,14 +138,30 @@ func (w *writer) addNoTrouble() {
 		w.out.Summary = "No trouble shows in what could be read, but some queries failed or were incomplete, so this is no all-clear."
 	case len(signals) == 0:
 		w.out.Summary = "No signal has data for both the window and its baseline, so nothing could be compared."
+	case len(uncompared) > 0:
+		w.out.Summary = fmt.Sprintf("No trouble shows in the %s, but the %s have no baseline to be compared with, so this is no all-clear.", seen, english.WordSeries(uncompared, "and"))
 	case w.Directory.Services() == 0 && !w.has(telemetry.Metrics):
 		w.out.Summary = fmt.Sprintf("The %s name no service, so nothing could be compared.", seen)
 	case w.Request.Service != "" && !w.Directory.Knows(w.Request.Service) && !w.Restricted:
 		w.out.Summary = fmt.Sprintf("The %s show nothing of %s in this window, so this is no all-clear.", seen, w.Request.Service)
 	default:
 		w.out.Verdict = diagnose.NoAnomaly
-		w.out.Summary = fmt.Sprintf("Nothing in the %s of %s changed enough to be called an incident.", seen, w.examined())
+		w.out.Summary = fmt.Sprintf("Nothing in the %s of %s changed enough to be called an incident.", seen, w.examined()) + w.chronic()
 	}
+}
+
+// chronic names those that are in a bad state which is not new, so that an all-clear does not hide it.
+func (w *writer) chronic() string {
+	var states []string
+	for _, r := range w.Routine {
+		if state := fmt.Sprintf("%s (%s)", r.Name, headline([]detect.Finding{r.Finding})); r.Standing && r.Trouble && len(states) < maxSuspects && !slices.Contains(states, state) {
+			states = append(states, state)
+		}
+	}
+	if len(states) == 0 {
+		return ""
+	}
+	return " In a bad state since at least yesterday: " + english.WordSeries(states, "and") + "."
 }
 
 // examined words what an all-clear holds for.

@@ -25,9 +25,17 @@ type Observations struct {
 	Cluster  *Cluster // nil without one
 	// Announced are the deploys and alerts that people and tools have recorded.
 	Announced []telemetry.Change
+	// Yesterday holds the same hours of the errors that were logged all along.
+	Yesterday []Recurrence
 	Unread    []Unread
 	// Siblings holds the uids of the datasources whose signal has several.
 	Siblings map[string]bool
+}
+
+// Recurrence is a curve on an earlier day.
+type Recurrence struct {
+	Curve  Curve
+	Points []telemetry.Point
 }
 
 // Unread is something that was not checked.

@@ -9,8 +9,12 @@ import (
 	"srelens/internal/telemetry"
 )
 
-// DailySlack is how far what happens every day may stray from its time.
-const DailySlack = 30 * time.Minute
+const (
+	// Day is how long ago yesterday was.
+	Day = 24 * time.Hour
+	// DailySlack is how far what happens every day may stray from its time.
+	DailySlack = 30 * time.Minute
+)
 
 // Reading is what is computed from a metric.
 type Reading int

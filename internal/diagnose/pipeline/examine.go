@@ -28,19 +28,32 @@ func (r *run) glance(ctx context.Context, w telemetry.Window) *look {
 	return l
 }
 
-// checkEarlierDays asks whether what stands out does so every day or week.
+// checkEarlierDays asks whether what stands out does so every day or week. Where
+// nothing is trouble, it also asks whether latency and errors were better on those
+// days, since trouble that is older than the baseline does not stand out.
 func (r *run) checkEarlierDays(ctx context.Context, l *look) {
-	const most = 64
-	findings := strongestFirst(l.result.Findings)
+	const maxSeries, maxLogs, maxQueries = 64, 4, 16
 	var series []*observed.Series
-	for _, f := range findings {
+	var logs []observed.Curve
+	calm := true
+	for _, f := range strongestFirst(l.result.Findings) {
 		mayRecur := f.Standing || f.Symptom != detect.Errors && f.Symptom != detect.Down && f.Symptom != detect.Restarts && f.Symptom != detect.Detail
-		if s := f.Curve.Series; s != nil && mayRecur && (f.Trouble || f.Strength >= detect.Notable/4) && len(series) < most {
+		calm = calm && (!f.Trouble || f.Standing || !f.Symptom.Felt())
+		if s := f.Curve.Series; s != nil && mayRecur && (f.Trouble || f.Strength >= detect.Notable/4) && len(series) < maxSeries {
 			series = append(series, s)
+		} else if f.Curve.Logs != nil && f.Standing && f.Trouble && len(logs) < maxLogs {
+			logs = append(logs, f.Curve)
 		}
 	}
-	if len(series) > 0 {
+	queries := map[string]bool{}
+	for _, s := range l.observations.Metrics {
+		if calm && detect.ComparesWithEarlierDays(s) && (queries[s.Quantity] || len(queries) < maxQueries) && !slices.Contains(series, s) {
+			series, queries[s.Quantity] = append(series, s), true
+		}
+	}
+	if len(series)+len(logs) > 0 {
 		r.collector.AddEarlierDays(ctx, l.observations.Frame, series)
+		r.collector.AddYesterday(ctx, l.observations, logs)
 		r.judge(l)
 	}
 }
@@ -59,6 +72,10 @@ const (
 // keeps so many requests for another window.
 func (r *run) closer(ctx context.Context, l *look, kept int) {
 	const closely = 3
+	if l.examined {
+		return
+	}
+	l.examined = true
 	o := l.observations
 	if l.ranking.Trouble && r.FirstFinding != nil {
 		r.FirstFinding(explain.FirstFinding(explain.Input{Request: r.Request, Observations: o, Result: l.result, Ranking: l.ranking}))

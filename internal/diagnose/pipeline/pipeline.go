@@ -32,6 +32,8 @@ type look struct {
 	result       detect.Result
 	ranking      rank.Ranking
 	notes        []string
+	// examined is set once it has had its closer look.
+	examined bool
 }
 
 // Run diagnoses one incident from every datasource. What fails, or does not fit
@@ -64,6 +66,9 @@ func Run(ctx context.Context, sources telemetry.Catalog, req diagnose.Request) (
 		r.closer(reading, l, 0)
 	} else {
 		l, others = r.typed(reading)
+	}
+	if !l.ranking.Trouble && len(others) > 0 {
+		r.collector.Skipped(telemetry.Metrics, "the other anomalous periods were not examined; give one of them as the window")
 	}
 	course := r.follow(reading, l)
 	if err := ctx.Err(); errors.Is(err, context.Canceled) {

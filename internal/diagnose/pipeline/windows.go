@@ -18,8 +18,8 @@ const (
 	lookBack = 6 * time.Hour
 	// fineRange is the longest range that is read finely enough to see a few minutes.
 	fineRange = 6 * time.Hour
-	// An episode that is over is examined from the first intensity. From the second
-	// it comes before the end of the range, where counts may show what no curve does.
+	// A past episode is examined if its intensity is at least faint. If it is at least strong,
+	// that is done before the end of the range is, where counts may show what no curve does.
 	faint, strong = 0.35, 0.6
 )
 
@@ -41,7 +41,7 @@ func (r *run) calmBefore(ctx context.Context, w telemetry.Window) (telemetry.Win
 	}
 	episodes, end := detect.Episodes(series), w.From
 	for _, e := range episodes {
-		// What ended with the window's first minute was an earlier incident.
+		// An episode that ends within the window's first minute is a separate, earlier incident.
 		if (e.Major || e.Intensity >= faint && !e.To.Before(seen.To.Add(-time.Minute))) && e.From.Before(end) && e.To.After(w.From.Add(min(time.Minute, w.Duration()/2))) {
 			end = e.From
 		}
@@ -135,7 +135,10 @@ func (r *run) search(ctx context.Context, within telemetry.Window) (*look, []tel
 		}
 		glanced := r.glance(ctx, r.windowOf(reading, e, within))
 		// Only whole traces can confirm that spans have slowed.
-		if glanced.ranking.Trouble || e.Major && e.Quantity == collect.SpanLatency {
+		if !glanced.ranking.Trouble && e.Major && e.Quantity == collect.SpanLatency {
+			r.closer(ctx, glanced, r.budget.Left()/3)
+		}
+		if glanced.ranking.Trouble {
 			l = glanced
 			l.notes = append([]string{fmt.Sprintf("No window was given: this is the most pressing stretch found in %s.", within.In(r.Zone))}, l.notes...)
 			break

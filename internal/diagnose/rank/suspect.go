@@ -55,10 +55,14 @@ func gather(findings []detect.Finding) []*Suspect {
 			index[f.Entity], suspects = s, append(suspects, s)
 		}
 		s.Trouble = s.Trouble || f.Trouble
-		i := slices.IndexFunc(s.Findings, func(kept detect.Finding) bool { return kept.Symptom == f.Symptom })
-		if i < 0 {
+		switch i := slices.IndexFunc(s.Findings, func(kept detect.Finding) bool { return kept.Symptom == f.Symptom }); {
+		case i < 0:
 			s.Findings = append(s.Findings, f)
-		} else if f.Trouble && !f.Onset.IsZero() && f.Onset.Before(s.Findings[i].Onset) {
+		case f.Trouble && !s.Findings[i].Trouble:
+			// The finding that is the trouble must be told, and date it. It weighs as much as the one it replaces.
+			f.Strength = max(f.Strength, untroubled*s.Findings[i].Strength)
+			s.Findings[i] = f
+		case f.Trouble && !f.Onset.IsZero() && f.Onset.Before(s.Findings[i].Onset):
 			s.Findings[i].Onset = f.Onset
 		}
 	}
@@ -81,7 +85,7 @@ func (s *Suspect) scale(symptom detect.Symptom, part float64) {
 	s.parts[symptom] = cmp.Or(s.parts[symptom], 1) * part
 }
 
-// combine joins the findings, each for the given part, as chances that it marks a cause.
+// combine scores the findings as a noisy OR. Each weight is multiplied by part(f), and each further finding counts less.
 func (s *Suspect) combine(part func(detect.Finding) float64) float64 {
 	type weighed struct {
 		weight float64
@@ -161,7 +165,7 @@ func (s *Suspect) Located(weight float64) bool {
 	})
 }
 
-// near reports whether the two may be in one cluster and namespace.
+// near reports whether the two may be in one cluster. Calls cross namespaces.
 func (s *Suspect) near(other *Suspect) bool {
 	return s.Cluster == "" || other.Cluster == "" || s.Cluster == other.Cluster
 }
