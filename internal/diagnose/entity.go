@@ -33,7 +33,8 @@ func (e Entity) In(o Entity) Entity {
 // Scope is nil for an entity without one.
 func (e Entity) Scope() telemetry.Scope {
 	scope := telemetry.Scope{telemetry.Cluster: e.Cluster, telemetry.Namespace: e.Namespace}
-	if maps.DeleteFunc(scope, func(_, value string) bool { return value == "" }); len(scope) == 0 {
+	maps.DeleteFunc(scope, func(_, value string) bool { return value == "" })
+	if len(scope) == 0 {
 		return nil
 	}
 	return scope

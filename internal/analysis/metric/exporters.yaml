@@ -188,7 +188,7 @@
       limit: {metrics: [node_filesystem_size_bytes], per: [mountpoint]}
     - {match: filesystem_files_free, role: disk, inverse: true, where: *real_disks, limit: {metrics: [node_filesystem_files], per: [mountpoint]}}
     - {match: filesystem_readonly, role: errors, where: *real_disks}
-    - {match: md_degraded, role: errors}
+    - {match: md_degraded, role: errors, flag: true}
     - {match: pressure_memory_stalled_seconds_total, role: saturation, unit: ratio}
     - {match: disk_io_time_seconds_total, role: disk, unit: ratio, limit: {soft: true}}
     - {match: filefd_allocated, role: saturation, limit: {metrics: [node_filefd_maximum]}}
@@ -229,8 +229,9 @@
     - {match: pod_container_status_restarts_total, role: restarts}
     - match: pod_container_status_waiting_reason
       role: errors
+      flag: true
       where: [{field: reason, op: "=~", value: CrashLoopBackOff|ImagePullBackOff|ErrImagePull|CreateContainer.*Error|InvalidImageName}]
-    - {match: pod_status_unschedulable, role: errors}
+    - {match: pod_status_unschedulable, role: errors, flag: true}
     - {match: pod_status_reason, role: errors, where: [{field: reason, op: "=~", value: Evicted|NodeLost}]}
     - {match: deployment_status_replicas_available|statefulset_status_replicas_ready, role: up}
     - {match: deployment_spec_replicas|statefulset_replicas, role: replicas}
@@ -251,7 +252,7 @@
     - {match: backend_(connection|response)_errors_total, role: errors, outbound: true, callee: [proxy, backend]}
     - {match: backend_status, role: up, outbound: true, callee: [proxy], where: [{field: state, op: "=~", value: UP|}]}
     - {match: backend_up, role: up, outbound: true, callee: [backend]}
-    - {match: server_status, role: errors, outbound: true, callee: [proxy], where: [{field: state, op: "=", value: DOWN}]}
+    - {match: server_status, role: errors, flag: true, outbound: true, callee: [proxy], where: [{field: state, op: "=", value: DOWN}]}
     - {match: backend_current_queue, role: saturation, outbound: true, callee: [proxy, backend]}
     - {match: frontend_current_sessions, role: saturation, limit: {metrics: [haproxy_frontend_limit_sessions], per: [proxy, frontend]}}
     - {match: process_current_connections, role: saturation, limit: {metrics: [haproxy_process_max_connections]}}
@@ -362,7 +363,7 @@
   metrics:
     - {match: brokers, role: up}
     - {match: 'consumergroup_lag(_sum)?', role: saturation, caller: [consumergroup]}
-    - {match: topic_partition_under_replicated_partition|server_replicamanager_(underreplicatedpartitions|underminisrpartitioncount|offlinereplicacount)|controller_kafkacontroller_offlinepartitionscount, role: errors}
+    - {match: topic_partition_under_replicated_partition|server_replicamanager_(underreplicatedpartitions|underminisrpartitioncount|offlinereplicacount)|controller_kafkacontroller_offlinepartitionscount, role: errors, flag: true}
     - {match: topic_partition_current_offset, role: traffic, counter: true}
     - {match: 'consumer_fetch_manager_records_lag(_max)?', role: saturation}
     - {match: consumer_fetch_manager_fetch_latency_.*|(consumer|producer)_io_wait.*, role: detail, trap: *poll}
@@ -380,7 +381,7 @@
     - {match: alarms_free_disk_space_watermark, role: disk, limit: {}}
     - {match: alarms_file_descriptor_limit, role: saturation, limit: {}}
     - {match: disk_space_available_bytes, role: disk, inverse: true}
-    - {match: unreachable_cluster_peers_count, role: errors}
+    - {match: unreachable_cluster_peers_count, role: errors, flag: true}
     - {match: global_messages_received_total, role: traffic}
     - {match: global_messages_unroutable_dropped_total, role: errors}
     - {match: 'build_info|identity_info|.*_uptime_seconds|.*_limit(_bytes)?|process_max_.*', role: ignore}

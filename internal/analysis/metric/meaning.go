@@ -52,6 +52,8 @@ type Meaning struct {
 	Inverse bool `yaml:"inverse"`
 	// Counter is set for a counter whose name does not say so.
 	Counter bool `yaml:"counter"`
+	// Flag is set for a gauge of failures that is a fault whenever it is above zero.
+	Flag bool `yaml:"flag"`
 	// Tail is set for a maximum or a high percentile, which one request can move.
 	Tail bool `yaml:"tail"`
 	// Unit and Scale apply where the name declares none. Scale converts to Unit.

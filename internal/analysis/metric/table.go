@@ -66,7 +66,7 @@ func (t Table) Lookup(name string) Meaning {
 	for i, r := range t.rules {
 		if t.patterns[i].MatchString(name) || t.patterns[i].MatchString(name+"_count") {
 			if r.Role != m.Role {
-				m.Limit, m.Where = nil, nil
+				m.Limit, m.Where, m.Flag = nil, nil, false
 			}
 			m.Role, m.Inverse, m.Guessed, m.Runtime = r.Role, r.FallIsBad, false, false
 			break

@@ -62,8 +62,10 @@ func (p piece) decode() decoded {
 			return d
 		}
 		skip := len(rest)
-		if faults++; faults < maxFaults {
-			if skip = nextBatch(rest); size < skip && bytes.ContainsAny(firstByte(trimSpace(rest[size:])), "{[") && json.Valid(rest[:size]) {
+		faults++
+		if faults < maxFaults {
+			skip = nextBatch(rest)
+			if size < skip && bytes.ContainsAny(firstByte(trimSpace(rest[size:])), "{[") && json.Valid(rest[:size]) {
 				skip = size
 			}
 		}
@@ -88,7 +90,8 @@ func nextBatch(text []byte) int {
 			return len(text)
 		}
 		// The resources of a damaged batch are no batches.
-		if at += found[0]; !bareStart.Match(text[at:]) || !bytes.ContainsAny(lastByte(bytes.TrimSpace(text[:at])), ",[") {
+		at += found[0]
+		if !bareStart.Match(text[at:]) || !bytes.ContainsAny(lastByte(bytes.TrimSpace(text[:at])), ",[") {
 			return at
 		}
 	}
@@ -113,7 +116,8 @@ func (p piece) loss(from, to int, err error) loss {
 	text := bytes.TrimSpace(p.text[from:to])
 	l := loss{lines: 1 + bytes.Count(text, []byte("\n")), where: p.at(from), why: err.Error()}
 	if errors.Is(err, errUnfinished) && l.lines == 1 {
-		if l.torn, l.why = telemetryKey.Match(text), "the line is cut short"; p.last {
+		l.torn, l.why = telemetryKey.Match(text), "the line is cut short"
+		if p.last {
 			l.why = "the last line is cut short"
 		}
 		return l
@@ -232,14 +236,17 @@ func outline(text []byte) (keys []string, size int, err error) {
 				keys = append(keys, strings.ToLower(strings.ReplaceAll(string(text[start:i]), "_", "")))
 			}
 		case '{', '[':
-			if depth++; depth > maxNesting {
+			depth++
+			if depth > maxNesting {
 				return nil, 0, errNesting
 			}
-			if records++; hollow(records, i) {
+			records++
+			if hollow(records, i) {
 				return nil, 0, errHollow
 			}
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return keys, i + 1, nil
 			}
 		}

@@ -50,7 +50,8 @@ func (f file) splitFrames(content io.Reader, left *int64, yield func(job) bool) 
 			return
 		case bytes.HasPrefix(frame, zstdMagic):
 			frame, err = unpacker.DecodeAll(frame, nil)
-			if *left -= int64(len(frame)); *left < 0 {
+			*left -= int64(len(frame))
+			if *left < 0 {
 				yield(f.readFailure(errFolderSize))
 				return
 			}
@@ -132,7 +133,8 @@ func eachField(message []byte, visit func(n protowire.Number, t protowire.Type, 
 			_, _, tag := protowire.ConsumeTag(message)
 			content, _ = protowire.ConsumeBytes(message[tag:])
 		}
-		if message = message[size:]; !visit(number, kind, content) {
+		message = message[size:]
+		if !visit(number, kind, content) {
 			return
 		}
 	}

@@ -66,7 +66,8 @@ type cappedReader struct {
 
 func (r cappedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if *r.left -= int64(n); *r.left < 0 {
+	*r.left -= int64(n)
+	if *r.left < 0 {
 		return n, r.err
 	}
 	return n, err

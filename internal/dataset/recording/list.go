@@ -105,7 +105,8 @@ func (l *listing) addFile(full, name string) error {
 	if strings.HasSuffix(name, ".gz") || strings.HasSuffix(name, ".zst") {
 		size *= leastExpansion
 	}
-	if l.bytes += size; l.bytes > maxFolderBytes {
+	l.bytes += size
+	if l.bytes > maxFolderBytes {
 		return fmt.Errorf("%s: %w", full, errFolderSize)
 	}
 	return nil

@@ -37,7 +37,8 @@ func (f file) isLog(head []byte) bool {
 	lines, dated := 0, 0
 	for line := range strings.Lines(string(head)) {
 		if !unicode.IsSpace(rune(line[0])) {
-			if lines++; !parseLogLine(line).time.IsZero() {
+			lines++
+			if !parseLogLine(line).time.IsZero() {
 				dated++
 			}
 		}
@@ -57,7 +58,8 @@ func (f file) splitLog(content io.Reader, yield func(job) bool) {
 			}
 			held = piece{file: f, line: n}
 		}
-		if held.text = append(held.text, line...); len(held.text) > maxDocumentBytes {
+		held.text = append(held.text, line...)
+		if len(held.text) > maxDocumentBytes {
 			err = errDocumentSize
 		}
 		if errors.Is(err, errDocumentSize) {
@@ -81,7 +83,8 @@ func (p piece) decodeLog() decoded {
 	var open logEntry
 	var body strings.Builder
 	flush := func() {
-		if open.text = body.String(); strings.TrimSpace(open.text) != "" {
+		open.text = body.String()
+		if strings.TrimSpace(open.text) != "" {
 			logs.add(open)
 		}
 		body.Reset()
@@ -195,7 +198,8 @@ func (f file) service() string {
 	names = names[max(0, len(names)-2-strings.Count(f.name, "/")):] // no further up than the data folder
 	names[len(names)-1], _, _ = strings.Cut(names[len(names)-1], ".")
 	for _, name := range slices.Backward(names) {
-		if name = fillerWords.ReplaceAllString(podSuffix.ReplaceAllString(name, ""), ""); !fillerName.MatchString(name) {
+		name = fillerWords.ReplaceAllString(podSuffix.ReplaceAllString(name, ""), "")
+		if !fillerName.MatchString(name) {
 			return name
 		}
 	}

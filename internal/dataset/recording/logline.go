@@ -46,7 +46,8 @@ func parseLogLine(line string) logEntry {
 	}
 	if found := savedTime.FindStringSubmatch(e.text); found != nil {
 		e.time, _ = time.Parse(time.RFC3339Nano, found[1]) // a wrong one leaves the line undated
-		if e.text = e.text[len(found[0]):]; found[2] != "" {
+		e.text = e.text[len(found[0]):]
+		if found[2] != "" {
 			labels, _ := parser.NewParser(parser.Options{}).ParseMetric(found[2])
 			e.labels = labels.Map()
 		}
@@ -63,7 +64,8 @@ func parseLogLine(line string) logEntry {
 // setTime takes the parts that dateTime captures.
 func (e *logEntry) setTime(found []string) {
 	zone := strings.Replace(found[6], ":", "", 1)
-	if e.zoneless = zone == ""; len(zone) < len("+0000") {
+	e.zoneless = zone == ""
+	if len(zone) < len("+0000") {
 		zone = "+0000"
 	}
 	e.time, _ = time.Parse("20060102 15:04:05.999999999-0700", found[1]+found[2]+found[3]+" "+found[4]+"."+found[5]+"0"+zone)

@@ -36,7 +36,8 @@ func Read(ctx context.Context, dir string, sink Sink) (Contents, error) {
 				return fmt.Errorf("%s: %w", d.origin, err)
 			}
 		}
-		if current.add(d); d.ends == "" {
+		current.add(d)
+		if d.ends == "" {
 			return d.err
 		}
 		warnings, err := current.close(d.ends)
@@ -91,8 +92,8 @@ func (f file) closed(jobs iter.Seq[job]) iter.Seq[job] {
 // decodeInOrder cuts files into pieces, decodes those on all cores, and calls
 // use in the pieces' order, so that results and errors never depend on timing.
 func decodeInOrder(ctx context.Context, files []file, use func(decoded) error) error {
-	const mostAhead = 8 // bounds the memory held by decoded pieces
-	pending := make(chan chan decoded, min(runtime.GOMAXPROCS(0), mostAhead))
+	const maxAhead = 8 // bounds the memory held by decoded pieces
+	pending := make(chan chan decoded, min(runtime.GOMAXPROCS(0), maxAhead))
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(pending)
@@ -127,18 +128,19 @@ func decodeInOrder(ctx context.Context, files []file, use func(decoded) error) e
 // summarize keeps the first few warnings of each kind, so that a thousand
 // unrelated files do not bury the one that is torn.
 func summarize(warnings []warning) []string {
-	const most = 5
+	const maxAlike = 5
 	counts := map[string]int{}
 	var lines, more []string
 	for _, w := range warnings {
-		if counts[w.what]++; counts[w.what] <= most {
+		counts[w.what]++
+		if counts[w.what] <= maxAlike {
 			lines = append(lines, w.where+": "+w.what)
-		} else if counts[w.what] == most+1 {
+		} else if counts[w.what] == maxAlike+1 {
 			more = append(more, w.what)
 		}
 	}
 	for _, what := range more {
-		lines = append(lines, fmt.Sprintf("%d more: %s", counts[what]-most, what))
+		lines = append(lines, fmt.Sprintf("%d more: %s", counts[what]-maxAlike, what))
 	}
 	return lines
 }

@@ -65,7 +65,8 @@ func isAlone(line []byte, bracket string) bool {
 func readDocument(r *bufio.Reader, text []byte) ([]byte, error) {
 	for {
 		line, err := readLine(r)
-		if text = append(text, line...); len(text) > maxDocumentBytes {
+		text = append(text, line...)
+		if len(text) > maxDocumentBytes {
 			return nil, errDocumentSize
 		}
 		if err != nil {
@@ -84,7 +85,8 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for {
 		part, err := r.ReadSlice('\n')
-		if line = append(line, part...); len(line) > maxDocumentBytes {
+		line = append(line, part...)
+		if len(line) > maxDocumentBytes {
 			return nil, errDocumentSize
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

@@ -41,10 +41,12 @@ func (c *Cluster) loadAddresses() {
 			for _, name := range sortedKeys(variables) {
 				for _, a := range parseAddresses(name, variables) {
 					a.container = container.Name
-					if a.target = c.resolve(a.host, w.Namespace); a.target.Name == "" || isLocal(w, a.host) {
+					a.target = c.resolve(a.host, w.Namespace)
+					if a.target.Name == "" || isLocal(w, a.host) {
 						continue
 					}
-					if a.service = c.named[a.target]; a.service != nil && !slices.Contains(a.service.callers, w) && !slices.Contains(a.service.workloads, w) {
+					a.service = c.named[a.target]
+					if a.service != nil && !slices.Contains(a.service.callers, w) && !slices.Contains(a.service.workloads, w) {
 						a.service.callers = append(a.service.callers, w)
 					}
 					w.addresses = append(w.addresses, a)

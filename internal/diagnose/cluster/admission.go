@@ -106,7 +106,8 @@ func (x *exam) quotaTooSmall(w *workload) *Problem {
 			if needed.IsZero() || q.Namespace != w.Namespace {
 				continue
 			}
-			if needed.Add(q.Status.Used[name]); needed.Cmp(q.Status.Hard[name]) > 0 {
+			needed.Add(q.Status.Used[name])
+			if needed.Cmp(q.Status.Hard[name]) > 0 {
 				return quotaProblem(q, name, strong, "leaves no room for another pod of "+w.Name).affects(w.Entity)
 			}
 		}

@@ -38,7 +38,8 @@ func Events(objects []telemetry.Object) (all []*Event) {
 			Last: cmp.Or(f["series"].Get("lastObservedTime").Time(), f["lastTimestamp"].Time(), f["deprecatedLastTimestamp"].Time(),
 				f["eventTime"].Time(), f["metadata"].Get("creationTimestamp").Time()),
 		}
-		if e.First = cmp.Or(e.First, e.Last); e.About.Kind == "Node" {
+		e.First = cmp.Or(e.First, e.Last)
+		if e.About.Kind == "Node" {
 			e.About.Namespace = ""
 		}
 		all = append(all, e)

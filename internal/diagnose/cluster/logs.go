@@ -164,7 +164,8 @@ func (s *service) servingSince() (first time.Time) {
 		if at.IsZero() {
 			at = p.started().Add(clockSkew)
 		}
-		if at = at.Add(10 * time.Second); p.ready() && (first.IsZero() || at.Before(first)) {
+		at = at.Add(10 * time.Second)
+		if p.ready() && (first.IsZero() || at.Before(first)) {
 			first = at
 		}
 	}

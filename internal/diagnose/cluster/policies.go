@@ -41,7 +41,8 @@ func (x *exam) checkPolicies() {
 		}
 		if policy := x.blocking(callee, nil, ports, networking.PolicyTypeIngress); policy != nil && len(callers) == 0 {
 			problem := x.blocked(policy, callee, callee, s, "admits no traffic to "+callee.Name)
-			if problem.Strength = hint; x.inWindow(written(policy.ObjectMeta)) {
+			problem.Strength = hint
+			if x.inWindow(written(policy.ObjectMeta)) {
 				problem.Strength = possible
 			}
 			x.report(problem)

@@ -41,12 +41,14 @@ func (x *exam) unscheduled(p *pod) *Problem {
 	case waited < 2*time.Minute && slices.ContainsFunc(w.pods, func(old *pod) bool { return old.DeletionTimestamp != nil }):
 		return nil // it waits for the place of the pod that it replaces
 	case containsAny(verdict, "ersistentVolumeClaim", "persistentvolumeclaim", "persistent volumes to bind", "volume node affinity", "PersistentVolume's node affinity", "volume zone"):
-		if problem = x.claimProblem(p, verdict); problem == nil && waited > startPatience {
+		problem = x.claimProblem(p, verdict)
+		if problem == nil && waited > startPatience {
 			problem = newProblem(w.Entity, diagnose.FaultVolume, strong, "its pod cannot be scheduled for its volumes: %s", quote(verdict)).
 				next("See %s.", run(p.Namespace, "describe", "pvc"))
 		}
 	default:
-		if problem = x.noEligibleNode(p); problem == nil {
+		problem = x.noEligibleNode(p)
+		if problem == nil {
 			problem = x.noRoom(p, verdict)
 		}
 	}

@@ -123,7 +123,8 @@ func (x *exam) checkServices() {
 		if problem == nil {
 			continue
 		}
-		if x.addCallers(x.dated(problem, s.ObjectMeta), s); len(problem.lines) > 0 {
+		x.addCallers(x.dated(problem, s.ObjectMeta), s)
+		if len(problem.lines) > 0 {
 			problem.Strength = max(problem.Strength, strong+0.05)
 		}
 		x.report(problem)
@@ -326,7 +327,8 @@ func (x *exam) wrongBackend(ingress *networking.Ingress, backend *networking.Ing
 	var problem *Problem
 	switch s := x.named[target]; {
 	case s == nil && x.absent(target):
-		if problem = x.serviceMissing(target); problem != nil {
+		problem = x.serviceMissing(target)
+		if problem != nil {
 			break
 		}
 		problem = newProblem(e, diagnose.FaultServiceRouting, likely, "the Ingress %s routes to the Service %s, which does not exist", e.Name, backend.Name).

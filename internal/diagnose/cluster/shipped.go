@@ -95,7 +95,8 @@ func ExamineShipped(w telemetry.Window, lines []telemetry.LogLine) (r Result) {
 			})
 			repeats := slices.DeleteFunc(slices.Clone(events), func(other *Event) bool { return other.Reason != rule.reason })
 			first := repeats[len(repeats)-1].First
-			if e.Count = max(e.Count, len(repeats)); superseded || e.Count < rule.minCount || x.age(first) < time.Minute {
+			e.Count = max(e.Count, len(repeats))
+			if superseded || e.Count < rule.minCount || x.age(first) < time.Minute {
 				continue
 			}
 			blamed := Entity{"Deployment", about.Namespace, generatedSuffix.ReplaceAllString(about.Name, "")}

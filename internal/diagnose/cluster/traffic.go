@@ -203,7 +203,8 @@ func (x *exam) checkRoutes() {
 func (x *exam) serviceInPath(proxy *workload, path string) *service {
 	const minName = 4
 	for segment := range strings.SplitSeq(path, "/") {
-		if segment = plain(segment); len(segment) < minName {
+		segment = plain(segment)
+		if len(segment) < minName {
 			continue
 		}
 		var found []*service

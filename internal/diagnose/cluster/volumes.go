@@ -27,7 +27,8 @@ func (x *exam) claimProblem(p *pod, verdict string) *Problem {
 		var problem *Problem
 		switch claim := x.claims[e]; {
 		case claim == nil && (x.absent(e) || submatch(claimNotFound, verdict) == e.Name):
-			if problem = x.storageQuota(e); problem == nil {
+			problem = x.storageQuota(e)
+			if problem == nil {
 				problem = newProblem(w.Entity, diagnose.FaultVolume, certain, "the volume %s names the PersistentVolumeClaim %s, which does not exist", v.Name, e.Name).
 					next("Create the claim, or correct claimName: %s.", edit(w.Entity))
 			}

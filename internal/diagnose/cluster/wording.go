@@ -36,14 +36,15 @@ func sentence(text string) string {
 
 // series lists a few distinct things, in order.
 func series[T any](items []T) string {
-	const most = 4
+	const limit = 4
 	var words []string
 	for _, item := range items {
 		words = append(words, fmt.Sprint(item))
 	}
 	slices.Sort(words)
-	if words = slices.Compact(words); len(words) > most {
-		words = append(words[:most-1], fmt.Sprintf("%d more", len(words)-most+1))
+	words = slices.Compact(words)
+	if len(words) > limit {
+		words = append(words[:limit-1], fmt.Sprintf("%d more", len(words)-limit+1))
 	}
 	if len(words) == 0 {
 		return "none"

@@ -66,7 +66,8 @@ func (c *Collector) readCluster(ctx context.Context, w telemetry.Window) *observ
 	logs, err := telemetry.Pick(c.logs, "")
 	var lines []cluster.Line
 	if _, listed := r.loaded.Objects["Pod"]; listed && r.loaded.Shows(w) {
-		if o.Current = true; err == nil {
+		o.Current = true
+		if err == nil {
 			lines = r.failures(ctx, logs, w)
 		}
 	}
@@ -166,7 +167,8 @@ func (r *clusterReader) suspectsLines(ctx context.Context, logs telemetry.LogSou
 			if len(stored) == maxLoggedPods {
 				break
 			}
-			if stored[c.Pod] = false; podField != "" {
+			stored[c.Pod] = false
+			if podField != "" {
 				found := r.search(ctx, logs, telemetry.LogFilter{Selector: r.selector.And(podField, telemetry.Equal, c.Pod)}, w.Union(w.Before(failureSpan)), podLines)
 				lines, stored[c.Pod] = append(lines, found...), len(found) > 0
 			}

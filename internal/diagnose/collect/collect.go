@@ -91,7 +91,7 @@ func (c *Collector) Read(ctx context.Context, f observed.Frame) *observed.Observ
 		func() {
 			o.Metrics = slices.Concat(mapEach(c.metrics, func(r *metricReader) []*observed.Series { return r.readAll(ctx, f, metricRequests) })...)
 			if len(c.metrics) > 0 {
-				o.Census = c.metrics[0].asExtra().census(ctx, f, o.Metrics)
+				o.SeriesCount = c.metrics[0].asExtra().seriesCount(ctx, f, o.Metrics)
 			}
 		},
 		func() {
@@ -124,7 +124,7 @@ func (c *Collector) Read(ctx context.Context, f observed.Frame) *observed.Observ
 // before a signal begins, and the time just before the window must then do.
 func (c *Collector) frames(f observed.Frame) []observed.Frame {
 	w := f[observed.During]
-	// The newest count for a window that runs to the end of the data, however early in their step.
+	// If the window ends now, extend it to a whole step, so that the newest lines are counted.
 	if c.request.Now.Sub(w.To).Abs() < countStep(f) && w.To.After(f[observed.Before].To) {
 		f[observed.During].To = w.Align(countStep(f)).To
 	}
@@ -134,8 +134,8 @@ func (c *Collector) frames(f observed.Frame) []observed.Frame {
 	return []observed.Frame{f, {w.Before(min(time.Hour, w.From.Sub(f[observed.Before].From))), f[observed.During]}}
 }
 
-// scant reports a signal that has data in the window, but hardly any in the baseline.
-func scant(g observed.Grid) bool {
+// lacksBaseline reports a signal that has data in the window, but hardly any in the baseline.
+func lacksBaseline(g observed.Grid) bool {
 	return len(g.Steps[observed.During]) > 0 && time.Duration(len(g.Steps[observed.Before]))*g.Step < 2*time.Minute
 }
 

@@ -41,7 +41,7 @@ func (c *Collector) reread(ctx context.Context, curve observed.Curve, w telemetr
 		}
 		r := c.metrics[i]
 		for _, got := range r.asExtra().read(ctx, []reading{{s.Query, r.selectorOf(s)}}, timeline{ranges: []telemetry.Window{w}, anchor: w.From, step: step}) {
-			if got.Party == s.Party && got.Quantity == s.Quantity {
+			if got.Subject == s.Subject && got.Quantity == s.Quantity {
 				read = observed.Reread{Signal: telemetry.Metrics, Meta: got.Meta, Points: got.Points}
 			}
 		}
@@ -50,7 +50,8 @@ func (c *Collector) reread(ctx context.Context, curve observed.Curve, w telemetr
 		read.Points, read.Meta = c.followEvents(ctx, curve, w, step)
 	case curve.Spans != nil:
 		read.Signal = telemetry.Traces
-		if read.Points, read.Meta = c.followEvents(ctx, curve, w, step); curve.Spans.ErrorsOnly {
+		read.Points, read.Meta = c.followEvents(ctx, curve, w, step)
+		if curve.Spans.ErrorsOnly {
 			curve.Spans = new(*curve.Spans)
 			curve.Spans.ErrorsOnly = false
 			all, _ := c.followEvents(ctx, curve, w, step)

@@ -96,15 +96,15 @@ func (p *packer) add(service string, level telemetry.Level, volume, quota float6
 // evenShare is the most that each may have, if those that need less get all
 // they need and the total stays within budget.
 func evenShare(needs []float64, budget float64) float64 {
-	const least, most = 200, 0.9 * telemetry.SafeLogLines
+	const minShare, maxShare = 200, 0.9 * telemetry.SafeLogLines
 	slices.Sort(needs)
 	for i, need := range needs {
 		if share := budget / float64(len(needs)-i); need > share {
-			return min(max(share, least), most)
+			return min(max(share, minShare), maxShare)
 		}
 		budget -= need
 	}
-	return most
+	return maxShare
 }
 
 // logSample is the lines that were read, and how completely.
@@ -161,7 +161,7 @@ func (s logSample) completeness(p logpattern.Pattern) (meta telemetry.Meta, whol
 }
 
 // nominate picks the statements whose share of their sample changed most clearly.
-func (s logSample) nominate(f observed.Frame, statements []observed.Statement, most int) []observed.Statement {
+func (s logSample) nominate(f observed.Frame, statements []observed.Statement, limit int) []observed.Statement {
 	const doubtful, shortestLiteral = 0.01, 4
 	var sizes [2]map[stream]float64
 	for side := range sizes {
@@ -186,7 +186,8 @@ func (s logSample) nominate(f observed.Frame, statements []observed.Statement, m
 		case telemetry.LevelWarn:
 			doubts[&st.Lines[0]] = doubtful / (1 + during.Events)
 		case telemetry.LevelUnknown:
-			if doubts[&st.Lines[0]] = min(stats.ShareRise(during, before), stats.ShareRise(before, during)); before.Events == 0 {
+			doubts[&st.Lines[0]] = min(stats.ShareRise(during, before), stats.ShareRise(before, during))
+			if before.Events == 0 {
 				doubts[&st.Lines[0]] = min(doubts[&st.Lines[0]], 4*doubtful/during.Events)
 			}
 		default:
@@ -197,5 +198,5 @@ func (s logSample) nominate(f observed.Frame, statements []observed.Statement, m
 		return doubts[&st.Lines[0]] >= doubtful || len(st.Literal()) < shortestLiteral
 	})
 	slices.SortStableFunc(statements, func(a, b observed.Statement) int { return cmp.Compare(doubts[&a.Lines[0]], doubts[&b.Lines[0]]) })
-	return statements[:max(0, min(most, len(statements)))]
+	return statements[:max(0, min(limit, len(statements)))]
 }

@@ -27,7 +27,7 @@ func (r logReader) read(ctx context.Context, frames []observed.Frame, requests i
 		return logs
 	}
 	f, logs := frames[0], count(frames[0])
-	if len(frames) > 1 && scant(logs.Grid) {
+	if len(frames) > 1 && lacksBaseline(logs.Grid) {
 		// A log that began with the trouble, and is mostly errors, is no baseline for it.
 		nearer, errors := count(frames[1]), observed.Tally{}
 		for _, counts := range nearer.Errors {
@@ -56,7 +56,8 @@ func (r logReader) count(ctx context.Context, ranges []telemetry.Window, step ti
 		All: observed.Tally{}, Meta: results[""].Meta, ErrorsMeta: results[telemetry.LevelError].Meta, Errors: byService(results[telemetry.LevelError], nil),
 		Warnings: byService(results[telemetry.LevelWarn], nil), Unlevelled: byService(results[telemetry.LevelUnknown], nil),
 	}
-	if logs.Lines = byService(results[""], logs.All); logs.Lines[""] != nil {
+	logs.Lines = byService(results[""], logs.All)
+	if logs.Lines[""] != nil {
 		r.note(telemetry.Logs, "lines that name no service were counted, but not read")
 		delete(logs.Lines, "")
 	}
@@ -100,7 +101,8 @@ func (r logReader) search(ctx context.Context, s search, w telemetry.Window) tel
 			filter.Excludes = append(filter.Excludes, p.Literal())
 		}
 	}
-	if w.To = result.Covered.From; len(filter.Excludes) > 0 && !w.Empty() {
+	w.To = result.Covered.From
+	if len(filter.Excludes) > 0 && !w.Empty() {
 		rare, _ := ask(ctx, r.forExtras(), telemetry.Logs, read)
 		result.Data = append(result.Data, rare.Data...)
 	}
@@ -122,7 +124,8 @@ func (r logReader) statements(ctx context.Context, f observed.Frame, logs *obser
 	var statements, nominees []observed.Statement
 	for _, pattern := range logpattern.Group(sample.lines) {
 		s := observed.Statement{Pattern: pattern, Counts: observed.Tally{}}
-		if s.Meta, s.Whole = sample.completeness(pattern); !s.Whole {
+		s.Meta, s.Whole = sample.completeness(pattern)
+		if !s.Whole {
 			nominees = append(nominees, s)
 			continue
 		}

@@ -39,20 +39,20 @@ func (r *metricReader) errorBirths(q observed.Query, born []telemetry.Series, re
 		return q.Meaning.Role == metric.Errors || metric.Failed(s.Labels) || metric.Refused(s.Labels)
 	}
 	type moment struct {
-		observed.Party
+		observed.Subject
 		second int64
 	}
 	wholesale := map[moment]bool{}
 	for _, s := range born {
 		for _, p := range s.Points {
-			key := moment{r.partyOf(q, s.Labels), p.Time.Unix()}
+			key := moment{r.subjectOf(q, s.Labels), p.Time.Unix()}
 			wholesale[key] = wholesale[key] || !isError(s)
 		}
 	}
 	for _, s := range born {
-		party := r.partyOf(q, s.Labels)
-		since, known := reporting[party.Owner.Name]
-		s.Points = slices.DeleteFunc(s.Points, func(p telemetry.Point) bool { return !p.Time.After(since) || wholesale[moment{party, p.Time.Unix()}] })
+		subject := r.subjectOf(q, s.Labels)
+		since, known := reporting[subject.Owner.Name]
+		s.Points = slices.DeleteFunc(s.Points, func(p telemetry.Point) bool { return !p.Time.After(since) || wholesale[moment{subject, p.Time.Unix()}] })
 		if known && isError(s) && len(s.Points) > 0 {
 			kept = append(kept, s)
 		}

@@ -21,7 +21,7 @@ import (
 const defaultInterval = time.Minute
 
 // probeSpans are the ranges in which samples are counted. A short one cannot see
-// slow sampling, and a long one takes the time before the data for it.
+// slow sampling, and a long one overestimates the interval when the data starts inside it.
 var probeSpans = []time.Duration{2 * time.Minute, 5 * time.Minute, 10 * time.Minute, time.Hour}
 
 // group is the first word of a metric's name. Those that share it are mostly scraped together.
@@ -84,7 +84,7 @@ func intervalOf(counts []answer) (interval time.Duration) {
 		}
 		// Prometheus 2 counts the sample at the far end of a range too.
 		if samples := slices.Max(append(counts[i].Data[0].Values(), 0)); samples >= 3 {
-			// Of many samples one may be missing, as at the start of a recording.
+			// With eight or more samples, allow for one that is missing.
 			estimate := telemetry.Window{}.Before(time.Duration(float64(span) / (samples + math.Floor(min(1, samples/8))) * 0.95)).Step(1)
 			interval = min(estimate, cmp.Or(interval, estimate))
 		}

@@ -59,14 +59,15 @@ func (r *metricReader) marks(ctx context.Context, w telemetry.Window) []observed
 	})...)
 }
 
-// census counts the series of the metric of requests that most services have, which
+// seriesCount counts the series of the metric of requests that most services have, which
 // shows when some of their instances stop reporting.
-func (r *metricReader) census(ctx context.Context, f observed.Frame, series []*observed.Series) observed.Mark {
+func (r *metricReader) seriesCount(ctx context.Context, f observed.Frame, series []*observed.Series) observed.Mark {
 	var widest *observed.Series
 	owners := map[string]int{}
 	for _, s := range series {
 		if s.Role == metric.Traffic && !s.Outbound && s.Operation == "" && s.Meta.Datasource == r.source.Info().UID {
-			if owners[s.Quantity]++; widest == nil || owners[s.Quantity] > owners[widest.Quantity] {
+			owners[s.Quantity]++
+			if widest == nil || owners[s.Quantity] > owners[widest.Quantity] {
 				widest = s
 			}
 		}

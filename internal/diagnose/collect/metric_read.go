@@ -105,7 +105,8 @@ type readingAnswer struct {
 func (r *metricReader) readChunk(ctx context.Context, readings []reading, t timeline, step time.Duration) []readingAnswer {
 	var exprs, births []string
 	for _, q := range readings {
-		if exprs = append(exprs, r.expr(q.Query, q.selector, step)); mayBeBorn(q.Query) {
+		exprs = append(exprs, r.expr(q.Query, q.selector, step))
+		if mayBeBorn(q.Query) {
 			births = append(births, r.births(q.Query, q.selector, step))
 		}
 	}
@@ -115,7 +116,8 @@ func (r *metricReader) readChunk(ctx context.Context, readings []reading, t time
 	answers := r.evaluate(ctx, slices.Concat(exprs, births), t, step)
 	paired, born := make([]readingAnswer, len(readings)), answers[len(readings):]
 	for i, q := range readings {
-		if paired[i] = (readingAnswer{asked: q, answer: answers[i], step: step}); mayBeBorn(q.Query) {
+		paired[i] = (readingAnswer{asked: q, answer: answers[i], step: step})
+		if mayBeBorn(q.Query) {
 			paired[i].born, born = born[0].Data, born[1:]
 		}
 	}
@@ -160,8 +162,8 @@ func (r *metricReader) evaluate(ctx context.Context, exprs []string, t timeline,
 		w.To = w.To.Add(step - time.Millisecond)
 		ranges = append(ranges, w.Shift(-time.Millisecond))
 	}
-	// A step of one sample is whole as soon as it has that. So the newest sample
-	// counts for a window that runs to the end of the data, however early in its step.
+	// With one sample per step, the last step is complete once that sample arrives.
+	// So it is included where the window runs to the end of the data.
 	latest := ranges[len(ranges)-1].To.Add(step)
 	if end := t.ranges[len(t.ranges)-1].To; step <= r.usualInterval && r.now.Sub(end).Abs() < step/2 {
 		latest = end.Add(-1).Truncate(time.Second).Add(step / 2)
@@ -171,7 +173,8 @@ func (r *metricReader) evaluate(ctx context.Context, exprs []string, t timeline,
 	for _, a := range answers {
 		for _, s := range a.Data {
 			for i, p := range s.Points {
-				if s.Points[i].Time = p.Time.Round(time.Second); p.Time.After(latest) {
+				s.Points[i].Time = p.Time.Round(time.Second)
+				if p.Time.After(latest) {
 					s.Points[i].Time = latest
 				}
 			}

@@ -62,7 +62,8 @@ func (r *metricReader) screen(ctx context.Context, queries []observed.Query, f o
 		if r.asked[queries[i].Name] {
 			services = append(services, r.service)
 		}
-		if slices.Sort(services); slices.Contains(services, "") {
+		slices.Sort(services)
+		if slices.Contains(services, "") {
 			services = nil
 		}
 		nominees = append(nominees, reading{queries[i], r.selector.Only(slices.Compact(services)...)})

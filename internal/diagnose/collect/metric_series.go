@@ -40,11 +40,12 @@ func (r *metricReader) ownerOf(q observed.Query, labels telemetry.Labels) diagno
 	return owner
 }
 
-func (r *metricReader) partyOf(q observed.Query, labels telemetry.Labels) observed.Party {
+func (r *metricReader) subjectOf(q observed.Query, labels telemetry.Labels) observed.Subject {
 	// Istio writes "unknown" for a workload that it did not reach.
 	callee := slices.DeleteFunc(slices.Clone(q.Meaning.Callee), func(name string) bool { return labels[name] == "unknown" })
-	p := observed.Party{Owner: r.ownerOf(q, labels), Peer: observed.PeerOf(labels), Outbound: q.Meaning.Outbound || strings.HasSuffix(labels["span_kind"], "CLIENT")}
-	if p.Peer.Name = cmp.Or(labels.First(callee...), p.Peer.Name); p.Peer.Name != "" {
+	p := observed.Subject{Owner: r.ownerOf(q, labels), Peer: observed.PeerOf(labels), Outbound: q.Meaning.Outbound || strings.HasSuffix(labels["span_kind"], "CLIENT")}
+	p.Peer.Name = cmp.Or(labels.First(callee...), p.Peer.Name)
+	if p.Peer.Name != "" {
 		p.Peer.Name = r.conventions.Aliases.Canonical(p.Peer.Name)
 	}
 	if q.ByRoute {
@@ -56,13 +57,13 @@ func (r *metricReader) partyOf(q observed.Query, labels telemetry.Labels) observ
 // seriesOf makes one series of each party's answers. Where statuses tell failures
 // apart, it also gives their share, which is zero until the first error appears.
 func (r *metricReader) seriesOf(q observed.Query, result seriesResult, step time.Duration) []*observed.Series {
-	var parties []observed.Party
-	members := map[observed.Party][]telemetry.Series{}
+	var subjects []observed.Subject
+	members := map[observed.Subject][]telemetry.Series{}
 	hasStatus := false
 	for _, s := range result.Data {
-		if p := r.partyOf(q, s.Labels); p.Owner.Name != "" && q.ByRoute == (p.Operation != "") {
+		if p := r.subjectOf(q, s.Labels); p.Owner.Name != "" && q.ByRoute == (p.Operation != "") {
 			if members[p] == nil {
-				parties = append(parties, p)
+				subjects = append(subjects, p)
 			}
 			members[p], hasStatus = append(members[p], s), hasStatus || s.Labels.First(metric.StatusLabels...) != ""
 		}
@@ -70,13 +71,14 @@ func (r *metricReader) seriesOf(q observed.Query, result seriesResult, step time
 	blank, scale := r.describe(q)
 	blank.Step, blank.Meta = step, result.Meta
 	var all []*observed.Series
-	for _, p := range parties {
+	for _, p := range subjects {
 		s := blank
-		s.Party, s.Points = p, join(q, members[p])
+		s.Subject, s.Points = p, join(q, members[p])
 		s.Publisher = promexpr.Value(r.conventions, telemetry.FieldService, members[p][0].Labels)
 		idle := countsIdle(q) && members[p][0].Labels.First(idleLabels...) == "idle"
 		for i := range s.Points {
-			if s.Points[i].Value *= scale; idle {
+			s.Points[i].Value *= scale
+			if idle {
 				s.Points[i].Value = max(0, 1-s.Points[i].Value)
 			}
 		}
@@ -122,7 +124,8 @@ func join(q observed.Query, series []telemetry.Series) []telemetry.Point {
 // describe gives what all series of a query share, and the factor that converts to their unit.
 func (r *metricReader) describe(q observed.Query) (s observed.Series, scale float64) {
 	s = observed.Series{Query: q, Quantity: q.Name, Role: q.Meaning.Role, Inverse: q.Meaning.Inverse, PerSecond: q.Form == metric.Counter}
-	if s.Unit, scale = promexpr.Unit(q.Name, s.PerSecond); q.Meaning.Unit != "" {
+	s.Unit, scale = promexpr.Unit(q.Name, s.PerSecond)
+	if q.Meaning.Unit != "" {
 		s.Unit, scale = q.Meaning.Unit, cmp.Or(q.Meaning.Scale, 1)
 	}
 	if q.Form != metric.Gauge {

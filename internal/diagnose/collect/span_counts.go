@@ -19,7 +19,7 @@ var byOperation = []string{telemetry.FieldService, telemetry.FieldOperation}
 
 func (r traceReader) read(ctx context.Context, frames []observed.Frame) *observed.Traces {
 	t := &observed.Traces{Frame: frames[0], SpanCounts: r.count(ctx, frames[0])}
-	if len(frames) > 1 && scant(t.Grid) {
+	if len(frames) > 1 && lacksBaseline(t.Grid) {
 		t.Frame, t.SpanCounts = frames[1], r.count(ctx, frames[1])
 	}
 	return t
@@ -41,7 +41,8 @@ func (r traceReader) count(ctx context.Context, f observed.Frame) observed.SpanC
 		counts.Calls.Of(op).Add(s.Points)
 		counts.All.Add(s.Points)
 	}
-	if counts.Grid, counts.CallsMeta = observed.GridOf(f, step, counts.All), calls.Meta; len(counts.Steps[observed.During]) == 0 {
+	counts.Grid, counts.CallsMeta = observed.GridOf(f, step, counts.All), calls.Meta
+	if len(counts.Steps[observed.During]) == 0 {
 		return counts
 	}
 	together(

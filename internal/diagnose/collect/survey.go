@@ -30,7 +30,7 @@ func (c *Collector) Search(ctx context.Context, w telemetry.Window) []*observed.
 	}
 	split := w.To.Add(-recent)
 	end := observed.Frame{{From: w.From, To: split}, {From: split, To: w.To}}
-	return c.survey(ctx, c.session, w, recentPart(w, maxCounted), func(r *metricReader, t timeline) []*observed.Series {
+	return c.survey(ctx, c.session, w, observed.Last(w, maxCounted), func(r *metricReader, t timeline) []*observed.Series {
 		queries := r.where(func(q observed.Query) bool { return r.priority(q) != detail })
 		return r.readOrScreen(ctx, queries, t, end, c.allowance(metricsPercent, len(c.metrics))/2)
 	})
@@ -39,9 +39,9 @@ func (c *Collector) Search(ctx context.Context, w telemetry.Window) []*observed.
 // Overview reads just the most telling metrics and counts in w, for finding a calm time.
 func (c *Collector) Overview(ctx context.Context, w telemetry.Window) []*observed.Series {
 	// Where metrics show the earlier hours, the dearer signals need not.
-	counted := recentPart(w, 8*time.Hour)
+	counted := observed.Last(w, 8*time.Hour)
 	if len(c.metrics) > 0 {
-		counted = recentPart(w, 2*time.Hour)
+		counted = observed.Last(w, 2*time.Hour)
 	}
 	return c.survey(ctx, c.forExtras(), w, counted, func(r *metricReader, t timeline) []*observed.Series {
 		const requests = 4
@@ -77,10 +77,6 @@ func (c *Collector) survey(ctx context.Context, s session, w, counted telemetry.
 	return slices.Concat(slices.Concat(parts[:]...)...)
 }
 
-func recentPart(w telemetry.Window, length time.Duration) telemetry.Window {
-	return w.Intersect(telemetry.Window{From: w.To}.Before(length))
-}
-
 func (r logReader) survey(ctx context.Context, w telemetry.Window, step time.Duration) []*observed.Series {
 	logs := r.count(ctx, []telemetry.Window{w}, step, telemetry.LevelError)
 	return slices.Concat(
@@ -110,7 +106,7 @@ func (r traceReader) survey(ctx context.Context, w telemetry.Window, step time.D
 	for _, s := range results[0].Data {
 		traced.Add(s.Points)
 		series = append(series, &observed.Series{
-			Party: observed.Party{Owner: diagnose.Service(s.Labels[telemetry.FieldService])}, Query: observed.Query{Meaning: metric.Meaning{Tail: true}},
+			Subject: observed.Subject{Owner: diagnose.Service(s.Labels[telemetry.FieldService])}, Query: observed.Query{Meaning: metric.Meaning{Tail: true}},
 			Quantity: SpanLatency, Role: metric.Latency, Unit: evidence.Seconds, Points: s.Points, Step: step,
 		})
 	}
@@ -125,7 +121,7 @@ func countSeries(quantity string, role metric.Role, counts observed.Tallies[stri
 			points[i].Value = counts[name][p.Time.Unix()] / step.Seconds()
 		}
 		series = append(series, &observed.Series{
-			Party: observed.Party{Owner: diagnose.Service(name)}, Quantity: quantity, Role: role, Unit: evidence.PerSecond, PerSecond: true, Points: points, Step: step,
+			Subject: observed.Subject{Owner: diagnose.Service(name)}, Quantity: quantity, Role: role, Unit: evidence.PerSecond, PerSecond: true, Points: points, Step: step,
 		})
 	}
 	return series
@@ -135,7 +131,8 @@ func countSeries(quantity string, role metric.Role, counts observed.Tallies[stri
 func byService(result seriesResult, total observed.Tally) observed.Tallies[string] {
 	counts := observed.Tallies[string]{}
 	for _, s := range result.Data {
-		if counts.Of(s.Labels[telemetry.FieldService]).Add(s.Points); total != nil {
+		counts.Of(s.Labels[telemetry.FieldService]).Add(s.Points)
+		if total != nil {
 			total.Add(s.Points)
 		}
 	}

@@ -90,7 +90,8 @@ func (s *sampler) survey(ctx context.Context) {
 	s.run(ctx, draws, reserve)
 	moved := movedOperations(s.SpanCounts)
 	for i, pair := range slices.Collect(slices.Chunk(moved[:min(6, len(moved))], 2)) {
-		if s.run(ctx, s.topUp(pair, unit), reserve); i == 0 {
+		s.run(ctx, s.topUp(pair, unit), reserve)
+		if i == 0 {
 			s.run(ctx, s.slowestOf(pair), reserve)
 		}
 	}
@@ -139,7 +140,8 @@ func (s *sampler) topUp(targets []observed.Operation, traces int) []draw {
 func (s *sampler) run(ctx context.Context, draws []draw, reserve int) {
 	var paid []draw
 	for _, d := range draws {
-		if d.traces = min(d.traces, s.requests-reserve-1); d.traces > 0 {
+		d.traces = min(d.traces, s.requests-reserve-1)
+		if d.traces > 0 {
 			paid, s.requests = append(paid, d), s.requests-d.traces-1
 		}
 	}

@@ -38,8 +38,8 @@ func movedOperations(s observed.SpanCounts) []observed.Operation {
 		if stats.RateRise(during, before, max(1, stats.Dispersion(r.Buckets[observed.Before]))) < 0.01 {
 			rarer = stats.Doublings(during.Rate(), before.Rate(), before.Rate()/8)
 		}
-		if most := max(slower, rarer); most >= leastInterest {
-			interest[s.Target(op)] = max(most, interest[s.Target(op)])
+		if change := max(slower, rarer); change >= leastInterest {
+			interest[s.Target(op)] = max(change, interest[s.Target(op)])
 		}
 	}
 	return onePerService(interest)

@@ -66,7 +66,8 @@ func changes(o *observed.Observations, d *Directory, logged []Change) []Change {
 	versions := map[string][]observed.Mark{}
 	var order []string
 	for _, m := range o.Marks {
-		if m.Owner = d.owner(m.Owner); m.Owner.Name == "" || d.describesExporter(m.Query, m.Publisher) {
+		m.Owner = d.owner(m.Owner)
+		if m.Owner.Name == "" || d.describesExporter(m.Query, m.Publisher) {
 			continue
 		}
 		if m.Query.Meaning.Role != metric.Version {
@@ -148,7 +149,8 @@ func releases(versions []observed.Mark) (changes []Change) {
 					old, oldTime = other, other.Points[i-1].Time
 				}
 			}
-			if absentSince = p.Time; old.Label != "" {
+			absentSince = p.Time
+			if old.Label != "" {
 				changes = append(changes, Change{Entity: m.Owner, Kind: Released, Time: p.Time.Add(-m.Step), From: old.Label, To: m.Label, Evidence: cite(telemetry.Metrics, m.Meta, "")})
 			}
 		}
@@ -255,7 +257,8 @@ func announced(all []telemetry.Change, d *Directory) (changes []Change) {
 		if name := cmp.Or(a.Service, mentioned(a.Text, "", d)); name != "" {
 			c.Entity = d.Named(name)
 		}
-		if c.Evidence.Link = a.Link; a.Deploy {
+		c.Evidence.Link = a.Link
+		if a.Deploy {
 			c.Kind = Deployed
 		}
 		for _, origin := range a.Reads {

@@ -62,7 +62,7 @@ func isChronic(f Finding, yesterday []telemetry.Point) bool {
 	switch {
 	case f.Symptom == ErrorLog: // lines come in bursts
 		return stats.Mean(values) >= 2*f.Threshold
-	case f.Symptom == Errors && f.Operation == "" && f.During >= outageShare:
+	case f.Symptom == Errors && f.Unit == evidence.Ratio && f.Operation == "" && f.During >= outageShare:
 		return false
 	case f.Symptom == Errors: // the threshold is a quarter of today's level, in the curve's unit
 		return stats.Median(values) >= 4*f.Threshold/muchWorse

@@ -61,7 +61,8 @@ func (r *Result) addCluster(c *observed.Cluster, req diagnose.Request) {
 	d := r.Directory
 	known := map[string]*evidence.Evidence{} // a revision's diff backs both a change and a fault
 	cited := func(e evidence.Evidence) *evidence.Evidence {
-		if e.Signal, e.Datasource = c.Signal, c.Datasource; known[e.Query+e.Summary] == nil {
+		e.Signal, e.Datasource = c.Signal, c.Datasource
+		if known[e.Query+e.Summary] == nil {
 			known[e.Query+e.Summary] = &e
 		}
 		return known[e.Query+e.Summary]

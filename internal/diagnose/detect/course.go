@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"srelens/internal/diagnose/observed"
 	"srelens/internal/telemetry"
 )
 
@@ -11,14 +12,14 @@ func (f Finding) bad(p telemetry.Point) bool {
 	return p.Value != f.Threshold && (p.Value < f.Threshold) == f.Falls
 }
 
-// patience is how long a curve must look well for its trouble to have paused.
+// quietPeriod is how long a curve must look well for its trouble to have paused.
 // Errors that come seldom have long pauses between them.
-func (f Finding) patience(step time.Duration) time.Duration {
-	patience := max(2*step, minHold)
-	if events := f.Counts[1].Events; events > 1 && f.End.After(f.Onset) && !f.Onset.IsZero() {
-		patience = max(patience, time.Duration(4*float64(f.End.Sub(f.Onset))/events))
+func (f Finding) quietPeriod(step time.Duration) time.Duration {
+	quietPeriod := max(2*step, minHold)
+	if events := f.Counts[observed.During].Events; events > 1 && f.End.After(f.Onset) && !f.Onset.IsZero() {
+		quietPeriod = max(quietPeriod, time.Duration(4*float64(f.End.Sub(f.Onset))/events))
 	}
-	return patience
+	return quietPeriod
 }
 
 // Began follows a finding's curve back from a moment at which it was bad. It is
@@ -28,7 +29,7 @@ func (f Finding) Began(points []telemetry.Point, step time.Duration, from time.T
 	for _, p := range slices.Backward(points) {
 		switch {
 		case p.Time.After(from.Add(f.Curve.Series.Delay())):
-		case began.Sub(p.Time) >= f.patience(step):
+		case began.Sub(p.Time) >= f.quietPeriod(step):
 			return began, false
 		case f.bad(p):
 			began = p.Time.Add(-step - f.Curve.Series.Delay())
@@ -52,11 +53,12 @@ func (f Finding) Ended(points []telemetry.Point, step time.Duration, from, until
 			}
 			ended, well = p.Time, 0
 		default:
-			if well += step; p.Time.After(until) && well >= max(f.patience(step), 2*pause) {
+			well += step
+			if p.Time.After(until) && well >= max(f.quietPeriod(step), 2*pause) {
 				return ended, true
 			}
 		}
 	}
 	// At the end of the data less must do, or a rollback would not show for minutes.
-	return ended, well >= max(2*step, f.patience(step)/2, pause+step)
+	return ended, well >= max(2*step, f.quietPeriod(step)/2, pause+step)
 }

@@ -62,7 +62,7 @@ func byDatasource(series []*observed.Series) (groups [][]*observed.Series) {
 }
 
 // ofService reports a series that a service sends itself, and so stops with it.
-// Prometheus writes up for it, and the cluster's metrics come by another road.
+// The metric up and the cluster's metrics continue when the service stops.
 func ofService(s *observed.Series) bool { return s.Query.Meaning.Owner == "" && s.Role != metric.Up }
 
 // metricCoverage counts the series that have a point in each step.
@@ -73,7 +73,8 @@ func metricCoverage(f observed.Frame, series []*observed.Series) Coverage {
 	c := Coverage{Signal: telemetry.Metrics, all: observed.Tally{}}
 	steps := map[time.Duration]int{}
 	for _, s := range series {
-		if steps[s.Step]++; steps[s.Step] > steps[c.Step] {
+		steps[s.Step]++
+		if steps[s.Step] > steps[c.Step] {
 			c.Step, c.meta = s.Step, s.Meta
 		}
 	}

@@ -40,7 +40,7 @@ func (j *Judge) Run() Result {
 		r.Graph = graphOf(o, d, req.Topology)
 	}
 	if req.Uses(diagnose.MetricShifts) {
-		r.addMetrics(o.Frame, j.metrics, j.unrest)
+		r.addMetrics(o.Frame, j.metrics, j.noise)
 	}
 	r.addLogs(j.logs, len(o.Traces) == 0 && req.Uses(diagnose.CallGraph))
 	r.excuseChronic(o, req.Service)
@@ -79,7 +79,7 @@ func (j *Judge) Run() Result {
 	return r
 }
 
-func (r *Result) addMetrics(frame observed.Frame, findings []Finding, unrest func() []Finding) {
+func (r *Result) addMetrics(frame observed.Frame, findings []Finding, noise func() []Finding) {
 	for _, f := range findings {
 		// Fewer replicas are no outage where fewer were asked for.
 		scaledIn := f.Symptom == Down && f.During > 0 && slices.ContainsFunc(r.Changes, func(c Change) bool {
@@ -89,7 +89,7 @@ func (r *Result) addMetrics(frame observed.Frame, findings []Finding, unrest fun
 			r.Findings = append(r.Findings, withReasons(withParts(f, frame)))
 		}
 	}
-	discountUnrest(r.Findings, unrest)
+	discountNoise(r.Findings, noise)
 	r.Findings = append(r.Findings, restartFindings(frame[observed.During], r.Changes)...)
 }
 
@@ -119,10 +119,10 @@ func (r *Result) weighContext(o *observed.Observations) {
 	for i, f := range r.Findings {
 		switch {
 		case f.Kind == diagnose.KindNode && f.Symptom != Down && f.Symptom != Restarts:
-			r.Findings[i].Trouble = f.Trouble && f.Limit >= nearLimit && !f.Brief
+			r.Findings[i].Trouble = f.Trouble && f.Limit >= NearLimit && !f.Brief
 			r.Findings[i].Strength *= 0.5 + 0.3*boolTo(r.Findings[i].Trouble) // a machine is busy when one of its pods is
 		case slices.Contains([]Symptom{Saturation, Network, Disk, Shift}, f.Symptom):
-			r.Findings[i].Trouble = f.Trouble && (f.Limit >= nearLimit || f.Size >= large+boolTo(f.Brief))
+			r.Findings[i].Trouble = f.Trouble && (f.Limit >= NearLimit || f.Size >= large+boolTo(f.Brief))
 		}
 	}
 }
@@ -143,7 +143,7 @@ func (r *Result) excuseLoad() {
 	}
 	for i, f := range r.Findings {
 		keepsPace := slices.Contains([]Symptom{CPU, Disk, Pool, Saturation}, f.Symptom) && growth[f.Entity] > 0 && f.Size <= growth[f.Entity]+slack
-		if keepsPace && f.Limit < nearLimit || f.Symptom == Memory && f.Size < modest && memory[f.Entity] > 0 && memory[f.Entity] < plenty {
+		if keepsPace && f.Limit < NearLimit || f.Symptom == Memory && f.Size < modest && memory[f.Entity] > 0 && memory[f.Entity] < plenty {
 			r.Findings[i].Trouble, r.Findings[i].Strength = false, f.Strength/2
 		}
 	}

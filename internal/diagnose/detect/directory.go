@@ -62,7 +62,8 @@ func NewDirectory(o *observed.Observations) *Directory {
 		}
 		for _, t := range allTraces(traces) {
 			for _, span := range t.Spans {
-				if d.services[diagnose.Service(span.Service).Name] = true; span.Kind == telemetry.KindClient {
+				d.services[diagnose.Service(span.Service).Name] = true
+				if span.Kind == telemetry.KindClient {
 					d.addPeer(observed.PeerOf(span.Attributes))
 				}
 			}
@@ -151,7 +152,8 @@ func (d *Directory) Peer(p observed.Peer) (diagnose.Entity, bool) {
 	if name == "" && p.Port != "" {
 		name = cmp.Or(p.System, p.Host) + ":" + p.Port
 	}
-	if name = cmp.Or(name, p.System); name == "" && !observed.IsLoopback(p.Host) {
+	name = cmp.Or(name, p.System)
+	if name == "" && !observed.IsLoopback(p.Host) {
 		name = p.Host
 	}
 	return diagnose.Entity{Kind: diagnose.KindDependency, Name: name}, name != ""

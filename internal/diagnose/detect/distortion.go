@@ -129,14 +129,14 @@ func brokenTraces(sample [2][]*observed.Trace, d *Directory) (Gap, bool) {
 // their traffic is missing too. After scaling down, the others would carry it.
 func thinning(o *observed.Observations) (Gap, bool) {
 	const fewer, less = 0.85, 0.9
-	census := o.Census
-	pair := o.Frame.Split(census.Points, census.Step)
+	seriesCount := o.SeriesCount
+	pair := o.Frame.Split(seriesCount.Points, seriesCount.Step)
 	from, to := stats.Quantile(0.25, observed.Values(pair[observed.Before])), stats.Median(observed.Values(pair[observed.During]))
 	if traffic, known := trafficGrowth(o); !known || traffic > less || len(pair[observed.During]) == 0 || to > fewer*from {
 		return Gap{}, false
 	}
 	return Gap{
 		Signal: telemetry.Metrics, Text: fmt.Sprintf("the series that report fell from %s to %s, and their traffic is missing with them", evidence.Number(from), evidence.Number(to)),
-		Evidence: charted(telemetry.Metrics, census.Meta, "Series that report", "", "all services", census.Points),
+		Evidence: charted(telemetry.Metrics, seriesCount.Meta, "Series that report", "", "all services", seriesCount.Points),
 	}, true
 }

@@ -53,7 +53,8 @@ func Episodes(series []*observed.Series) []Episode {
 	var episodes []Episode
 	for len(all) > 0 && all[0].weight >= minIntensity/2 {
 		var e Episode
-		if e, all = takeEpisode(all, end); e.Intensity >= minIntensity {
+		e, all = takeEpisode(all, end)
+		if e.Intensity >= minIntensity {
 			episodes = append(episodes, e)
 		}
 	}

@@ -95,7 +95,8 @@ func (w walk) stays() (found []stay) {
 	calm := slices.Clone(values[start:min(start+minCalm, len(values))])
 	var usual, threshold float64
 	for i, stale := start+minCalm, 0; i < len(values); i++ {
-		if stale--; stale <= 0 {
+		stale--
+		if stale <= 0 {
 			// The newest points are left out, or a ramp would raise its own threshold.
 			settled := calm[:max(minCalm, len(calm)-min(ramp, len(calm)/3))]
 			usual, stale = stats.Median(settled), len(calm)/8
@@ -111,7 +112,8 @@ func (w walk) stays() (found []stay) {
 			if j-s.first > 2 && w.doublings(peak, values[j]) > 2 {
 				break
 			}
-			if peak = max(peak, values[j]); values[j]-usual > max(threshold/2, (peak-usual)/4) {
+			peak = max(peak, values[j])
+			if values[j]-usual > max(threshold/2, (peak-usual)/4) {
 				s.last = j
 			}
 		}
@@ -179,16 +181,17 @@ func (w walk) grade(s stay, all []stay) excursion {
 	stretch := stretchesOf(length, w.Step)[2]
 	held, _ := highestMean(w.values[s.first:s.last+1], stretch)
 	highest, _ := highestMean(rest, stretch)
-	reach := max(highest-s.usual, 1.5*math.Sqrt(stats.Variance(rest)), w.minSpread(s.usual))
+	baselineRange := max(highest-s.usual, 1.5*math.Sqrt(stats.Variance(rest)), w.minSpread(s.usual))
 	if !w.counted() && w.role != metric.Up && e.Duration() < 150*time.Second {
-		reach = max(reach, w.spike)
+		baselineRange = max(baselineRange, w.spike)
 	}
 	size := w.doublings(s.usual, w.held(s))
 	if w.role == metric.Memory || w.counted() && w.Requests == nil {
 		size = 2*size + boolTo(w.counted())
 	}
-	chance := float64(w.watched) * math.Pow(max(1, (held-s.usual)/reach), -tailIndex)
-	if e.weight = cmp.Or(roleWeights[w.role], 0.5) * strength(chance/3, size); w.sign < 0 {
+	chance := float64(w.watched) * math.Pow(max(1, (held-s.usual)/baselineRange), -tailIndex)
+	e.weight = cmp.Or(roleWeights[w.role], 0.5) * strength(chance/3, size)
+	if w.sign < 0 {
 		e.weight *= 0.7
 	}
 	// A moment says little, and so do a few failed requests.

@@ -56,6 +56,9 @@ func (s Symptom) Felt() bool {
 	return slices.Contains([]Symptom{Down, FirstError, Errors, ErrorLog, OwnTime, UnseenTime, SlowLink, Latency}, s)
 }
 
+// IsError reports failed requests or error lines.
+func (s Symptom) IsError() bool { return s == FirstError || s == Errors || s == ErrorLog }
+
 // Basis says what a finding's figures are, and so how to word it.
 type Basis int
 

@@ -52,7 +52,7 @@ func (s shape) tally() observed.Tally {
 func gauge(service, name string, s shape) *observed.Series {
 	meaning, noise := metric.Table{}.Lookup(name), rand.New(rand.NewPCG(uint64(len(service)), uint64(service[len(service)-1])+uint64(name[len(name)-1])<<8))
 	series := &observed.Series{
-		Party: observed.Party{Owner: diagnose.Service(service)}, Publisher: service, Query: observed.Query{Family: metric.Family{Name: name}, Meaning: meaning},
+		Subject: observed.Subject{Owner: diagnose.Service(service)}, Publisher: service, Query: observed.Query{Family: metric.Family{Name: name}, Meaning: meaning},
 		Quantity: name, Role: meaning.Role, Inverse: meaning.Inverse, Step: time.Minute, Points: s.points(),
 	}
 	for i, p := range series.Points {

@@ -28,7 +28,7 @@ type Judge struct {
 	vanished       []Finding
 	metrics        []Finding
 	routine        []Routine
-	unrest         func() []Finding
+	noise          func() []Finding
 	logs           []Finding
 	surges, traces [][]Finding // by datasource
 }
@@ -70,7 +70,7 @@ func (j *Judge) refresh(d *Directory) {
 	renamed := now.names != j.judged.names
 	var group conc.WaitGroup
 	if (renamed || now.earlierDays != j.judged.earlierDays) && j.req.Uses(diagnose.MetricShifts) {
-		j.unrest = sync.OnceValue(func() []Finding { return usualUnrest(o.Frame, o.Metrics, d) })
+		j.noise = sync.OnceValue(func() []Finding { return baselineNoise(o.Frame, o.Metrics, d) })
 		group.Go(func() { j.metrics, j.routine = metricFindings(o.Frame, o.Metrics, d) })
 	}
 	if renamed {

@@ -33,7 +33,8 @@ func down(f observed.Frame, s scaled) Finding {
 	var lost time.Duration
 	for _, p := range pair[observed.During] {
 		if p.Value < low*usual && (!found.Standing || p.Value == 0) {
-			if lows, found.End = append(lows, p.Value), p.Time; len(lows) == 1 {
+			lows, found.End = append(lows, p.Value), p.Time
+			if len(lows) == 1 {
 				found.Onset = p.Time.Add(-s.Step)
 			}
 			lost += time.Duration((1 - p.Value/usual) * float64(s.Step))
@@ -47,12 +48,24 @@ func down(f observed.Frame, s scaled) Finding {
 	// One failed scrape is no outage.
 	lasting := lost >= 25*time.Second && (len(lows) > 1 || lost > 90*time.Second)
 	found.Size, found.Trouble = 4*depth, lasting && depth >= much
-	if found.Strength = 0.45 + 0.5*depth; !lasting {
+	found.Strength = 0.45 + 0.5*depth
+	if !lasting {
 		found.Strength /= 3
 	} else if found.Standing {
 		found.Strength *= standingPart
 	}
 	return found
+}
+
+// flagged finds a failure flag, such as a crash loop, that is set for most of both the baseline and the window.
+func flagged(f observed.Frame, s scaled) Finding {
+	pair := sidesOf(f, s.Series)
+	before, during := stats.Median(observed.Values(pair[observed.Before])), stats.Median(observed.Values(pair[observed.During]))
+	lasting := time.Duration(len(pair[observed.During]))*s.Step >= min(2*minHold, f[observed.During].Duration()/2)
+	if !s.Query.Meaning.Flag || during <= 0 || !lasting || before <= 0 && len(pair[observed.Before]) > 0 {
+		return Finding{}
+	}
+	return Finding{Symptom: Errors, Standing: true, Trouble: true, Before: before, During: during, Size: 2, Strength: 0.5, Threshold: during / 4}
 }
 
 // failingThroughout finds a share of failures that is high, though no higher than before.
@@ -95,12 +108,13 @@ func impliedShare(f observed.Frame, s scaled, traffic []*observed.Series) (total
 	switch stem := failureWords.ReplaceAllString(s.Query.Name, ""); {
 	case s.inverse:
 	case !s.PerSecond && shareWords.MatchString(s.Query.Name):
-		if requests = [2]float64{100, 100}; strings.HasSuffix(s.Query.Name, "ratio") {
+		requests = [2]float64{100, 100}
+		if strings.HasSuffix(s.Query.Name, "ratio") {
 			requests = [2]float64{1, 1}
 		}
 	case s.PerSecond:
 		if i := slices.IndexFunc(traffic, func(t *observed.Series) bool {
-			return t.Party == s.Party && t.PerSecond && strings.HasPrefix(t.Query.Name, stem)
+			return t.Subject == s.Subject && t.PerSecond && strings.HasPrefix(t.Query.Name, stem)
 		}); i >= 0 {
 			for side, points := range sidesOf(f, traffic[i]) {
 				requests[side] = stats.Mean(observed.Values(points))
@@ -164,7 +178,8 @@ func usedUp(f observed.Frame, s scaled) Finding {
 		Strength: 0.7, Size: 2, Trouble: true, Threshold: 0.95 * needed * whole, End: pair[observed.During][start+stretches[1]-1].Time,
 	}
 	first := slices.IndexFunc(values, func(v float64) bool { return v >= found.Threshold })
-	if found.Onset = pair[observed.During][first].Time.Add(-s.Step); found.Standing {
+	found.Onset = pair[observed.During][first].Time.Add(-s.Step)
+	if found.Standing {
 		found.Strength = 0.5
 	}
 	return found

@@ -48,7 +48,8 @@ func logFindings(f observed.Frame, logs *observed.Logs, d *Directory, alone bool
 		for _, b := range logs.Rate(s.Counts, nil).Buckets[observed.Before] {
 			steps += int(boolTo(b.Events > 0))
 		}
-		if j.seen[stemOf(s)] = steps > 0; steps == 1 {
+		j.seen[stemOf(s)] = steps > 0
+		if steps == 1 {
 			j.novelty[levelOf(s)]++
 		}
 	}
@@ -159,7 +160,8 @@ func (j logJudge) statement(s observed.Statement) Finding {
 	example, filter := exampleOf(during), s.Filter()
 	f.Entity, f.Quantity = f.In(scopeOf(fields)), cmp.Or(levelNoun[s.Level], "line")
 	f.Message, f.TraceID = gist(example.Message+"\n"+exceptionIn(example.Fields)), example.TraceID
-	if f.Secondhand = remoteWords.MatchString(f.Message); f.Secondhand {
+	f.Secondhand = remoteWords.MatchString(f.Message)
+	if f.Secondhand {
 		f.Strength *= 0.8
 	}
 	f.Curve = observed.Curve{Datasource: s.Meta.Datasource, Logs: &filter, Step: j.logs.Step}
@@ -229,7 +231,8 @@ func preferFirstError(findings []Finding) {
 	first, lead := -1, 0.0
 	for i, f := range findings {
 		if isNew(f) {
-			if lead = max(lead, f.Strength); !f.Secondhand && (first < 0 || f.Onset.Before(findings[first].Onset)) {
+			lead = max(lead, f.Strength)
+			if !f.Secondhand && (first < 0 || f.Onset.Before(findings[first].Onset)) {
 				first = i
 			}
 		}

@@ -42,7 +42,8 @@ func silenceFindings(logs *observed.Logs, spans observed.SpanCounts, d *Director
 	byService := map[string][]observed.Statement{}
 	tests := 0
 	for _, s := range statements {
-		if byService[s.Service] = append(byService[s.Service], s); logs.Rate(s.Counts, nil).Total[observed.Before].Events >= minEvents {
+		byService[s.Service] = append(byService[s.Service], s)
+		if logs.Rate(s.Counts, nil).Total[observed.Before].Events >= minEvents {
 			tests++
 		}
 	}
@@ -109,7 +110,7 @@ func silence(s observed.Statement, all []companion, logs *observed.Logs, tests i
 		return Finding{}
 	}
 	closest := slices.MinFunc(all, func(a, b companion) int { return cmp.Compare(a.dispersion(), b.dispersion()) }).dispersion()
-	// A companion that tells little more than the clock may just have surged.
+	// If the companion predicts the statement no better than time does, a lower ratio may only mean that the companion rose.
 	largest, tied := math.Inf(1), true
 	if byClock := (companion{Rate: logs.Rate(s.Counts, logs.Seconds())}); closest > byClock.dispersion()/2 {
 		if s.Level == telemetry.LevelWarn {
@@ -155,7 +156,8 @@ func fallOnset(r observed.Rate) time.Time {
 	midway := (r.Total[observed.Before].Rate() + r.Total[observed.During].Rate()) / 2
 	best, sum, start := 0.0, 0.0, 0
 	for i, b := range slices.Backward(r.Buckets[observed.During]) {
-		if sum += midway*b.Chances - b.Events; sum > best {
+		sum += midway*b.Chances - b.Events
+		if sum > best {
 			best, start = sum, i
 		}
 	}

@@ -34,7 +34,7 @@ type metricJudge struct {
 }
 
 func metricFindings(f observed.Frame, series []*observed.Series, d *Directory) ([]Finding, []Routine) {
-	j := metricJudge{frame: f, directory: d, traffic: map[diagnose.Entity][]*observed.Series{}, firstData: FirstData(series)}
+	j := metricJudge{frame: f, directory: d, traffic: map[diagnose.Entity][]*observed.Series{}, firstData: observed.FirstData(series)}
 	for _, s := range series {
 		if s.Role == metric.Traffic {
 			j.traffic[s.Owner] = append(j.traffic[s.Owner], s)
@@ -45,7 +45,8 @@ func metricFindings(f observed.Frame, series []*observed.Series, d *Directory) (
 	chances := map[[3]string]bool{}
 	for _, s := range slices.Concat(groups...) {
 		if varies(s.Points) {
-			if j.all++; s.role == metric.Unknown {
+			j.all++
+			if s.role == metric.Unknown {
 				chances[[3]string{s.Owner.Name, "", s.Quantity}] = true
 			} else if s.role != metric.Detail {
 				chances[[3]string{s.Owner.Name, string(s.role), s.Peer.Name + s.Operation}] = true
@@ -79,16 +80,6 @@ func varies(points []telemetry.Point) bool {
 	return slices.ContainsFunc(points, func(p telemetry.Point) bool { return p.Value != points[0].Value })
 }
 
-// FirstData is when the earliest of the series begins.
-func FirstData(series []*observed.Series) (first time.Time) {
-	for _, s := range series {
-		if len(s.Points) > 0 && (first.IsZero() || s.Points[0].Time.Add(-s.Step).Before(first)) {
-			first = s.Points[0].Time.Add(-s.Step)
-		}
-	}
-	return first
-}
-
 // counted reports whether a series is best tested as a count of events.
 func (s scaled) counted() bool {
 	return s.Requests != nil || s.PerSecond && s.Unit == evidence.PerSecond && (s.role == metric.Errors || s.role == metric.Restarts)
@@ -98,7 +89,7 @@ func (s scaled) counted() bool {
 func (j *metricJudge) judge(group []scaled) (findings []Finding) {
 	shifts := j.shifts(group)
 	for i, s := range group {
-		candidates := []Finding{usedUp(j.frame, s), shifts[i]}
+		candidates := []Finding{usedUp(j.frame, s), flagged(j.frame, s), shifts[i]}
 		switch {
 		case s.role == metric.Up:
 			candidates = []Finding{down(j.frame, s)}
@@ -131,7 +122,7 @@ func (j *metricJudge) judge(group []scaled) (findings []Finding) {
 
 // weighRequests weakens a latency or an availability that rests on a few requests.
 func (j *metricJudge) weighRequests(f Finding, s scaled) Finding {
-	i := slices.IndexFunc(j.traffic[s.Owner], func(t *observed.Series) bool { return t.Party == s.Party && len(t.Points) > 0 })
+	i := slices.IndexFunc(j.traffic[s.Owner], func(t *observed.Series) bool { return t.Subject == s.Subject && len(t.Points) > 0 })
 	if i < 0 || s.role != metric.Latency && (s.role != metric.Errors || !s.inverse) || f.End.IsZero() {
 		return f
 	}
@@ -166,7 +157,7 @@ func (j *metricJudge) shifts(group []scaled) []Finding {
 				}
 			}
 		}
-		pooled := pooledReach(comparisons)
+		pooled := pooledRange(comparisons)
 		for i := range group {
 			if c, ok := comparisons[i]; ok {
 				best[i] = j.strongest(c, pooled, best[i])
@@ -190,26 +181,28 @@ func (j *metricJudge) strongest(c comparison, pooled [3]float64, best Finding) F
 			}
 			continue
 		}
-		if trouble = trouble || f.Trouble; f.Strength > best.Strength {
+		trouble = trouble || f.Trouble
+		if f.Strength > best.Strength {
 			best = f
 		}
 	}
-	if best.Trouble = trouble; routine.Ago != 0 && !trouble {
+	best.Trouble = trouble
+	if routine.Ago != 0 && !trouble {
 		routine.Finding = j.attribute(routine.Finding, c.scaled)
 		j.routine = append(j.routine, routine)
 	}
 	return best
 }
 
-// pooledReach is how far a quantity strays in the baseline of the more restless
+// pooledRange is how far a quantity strays in the baseline of the more restless
 // services. It steadies a baseline that happens to be quiet.
-func pooledReach(comparisons map[int]comparison) (pooled [3]float64) {
+func pooledRange(comparisons map[int]comparison) (pooled [3]float64) {
 	const enough = 4
 	for i := range pooled {
 		var reaches []float64
 		for _, c := range comparisons {
 			if !c.linear() {
-				reaches = append(reaches, c.reach[i])
+				reaches = append(reaches, c.baselineRange[i])
 			}
 		}
 		if len(reaches) >= enough {
@@ -279,7 +272,8 @@ func (j *metricJudge) attribute(f Finding, s scaled) Finding {
 	case named:
 		f.Caller = peer.Name
 	}
-	if f.Operation = s.Operation; s.Operation != "" {
+	f.Operation = s.Operation
+	if s.Operation != "" {
 		f.Quantity, f.Strength = f.Quantity+" for "+s.Operation, 0.9*f.Strength
 	}
 	f.Curve = observed.Curve{Datasource: s.Meta.Datasource, Series: s.Series, Step: s.Step}

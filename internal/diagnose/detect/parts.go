@@ -99,7 +99,8 @@ func Describe(labels telemetry.Labels) string {
 // withReasons adds why Kubernetes says the containers ended.
 func withReasons(f Finding) Finding {
 	s := f.Curve.Series
-	if f.Message = commonest(s.Reasons.Data); f.Message != "" {
+	f.Message = commonest(s.Reasons.Data)
+	if f.Message != "" {
 		summary := fmt.Sprintf("%s: %.0f of its containers last ended as %s.", f.Name, s.Reasons.Data[f.Message], f.Message)
 		f.Evidence = append(f.Evidence, cite(telemetry.Metrics, s.Reasons.Meta, summary))
 	}

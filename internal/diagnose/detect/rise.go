@@ -29,7 +29,8 @@ func riseOf(r observed.Rate, floor float64) rise {
 		if sum <= 0 {
 			sum, start = 0, i
 		}
-		if sum += b.Events - ordinary*b.Chances; sum > best {
+		sum += b.Events - ordinary*b.Chances
+		if sum > best {
 			best, first, last = sum, start, i
 		}
 	}

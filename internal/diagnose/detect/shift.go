@@ -25,7 +25,8 @@ func highestMean(values []float64, length int) (highest float64, start int) {
 	highest = math.Inf(-1)
 	var sum float64
 	for i, v := range values {
-		if sum += v; i >= length {
+		sum += v
+		if i >= length {
 			sum -= values[i-length]
 		}
 		if mean := sum / float64(length); i >= length-1 && mean > highest {
@@ -43,8 +44,8 @@ type comparison struct {
 	values    [2][]float64
 	usual     float64
 	stretches [3]int
-	// reach is how far above usual the baseline went for as long as each stretch.
-	reach [3]float64
+	// baselineRange is how far above usual the baseline went for as long as each stretch.
+	baselineRange [3]float64
 	// early counts the points at the end of the baseline that are part of the incident.
 	early int
 }
@@ -78,7 +79,7 @@ func compare(f observed.Frame, s scaled, sign float64) (comparison, bool) {
 	for i, length := range c.stretches {
 		highest, _ := highestMean(before, length)
 		// A baseline holds few long stretches, so their highest says little.
-		c.reach[i] = max(highest-c.usual, scatter*(0.8+1/math.Sqrt(float64(length))))
+		c.baselineRange[i] = max(highest-c.usual, scatter*(0.8+1/math.Sqrt(float64(length))))
 	}
 	return c, true
 }
@@ -102,7 +103,7 @@ func (c comparison) shifts(pooled [3]float64, tests int) []shift {
 		}
 		held, start := highestMean(during, length)
 		s := shift{comparison: c, start: start, length: length}
-		s.rarity = (held - c.usual) / max(c.reach[i], pooled[i], c.minSpread(c.usual))
+		s.rarity = (held - c.usual) / max(c.baselineRange[i], pooled[i], c.minSpread(c.usual))
 		// The middle of the stretch counts, so that one spike in it holds no level.
 		s.size = c.doublings(c.usual, min(held, stats.Median(during[start:start+length])))
 		if s.rarity <= 1 || s.size <= 0 {
@@ -160,7 +161,8 @@ func (s shift) finding(watched int) Finding {
 	if first == 0 && s.early > 0 {
 		f.Onset = baseline[len(baseline)-s.early].Time.Add(-s.Step)
 	}
-	if f.Threshold = (f.Before + f.During) / 2; !s.linear() && !s.inverse {
+	f.Threshold = (f.Before + f.During) / 2
+	if !s.linear() && !s.inverse {
 		f.Threshold = math.Sqrt((math.Abs(f.Before)+s.floor)*(math.Abs(f.During)+s.floor)) - s.floor
 	}
 	return f

@@ -44,8 +44,8 @@ const (
 	standingPart = 0.7
 	// atLimit is the share of a limit from which a resource counts as used up.
 	atLimit = 0.95
-	// nearLimit is that from which its use matters, whatever drives it.
-	nearLimit = 0.9
+	// NearLimit is that from which its use matters, whatever drives it.
+	NearLimit = 0.9
 )
 
 // minSize is the change, in doublings, from which a rare one is trouble. Memory

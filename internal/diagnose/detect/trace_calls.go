@@ -132,7 +132,8 @@ func commonPlace(slow map[Edge]slowdown) (diagnose.Entity, bool) {
 			if c.ends[0].First(level.Labels...) == name || c.ends[1].First(level.Labels...) == name {
 				count = &there
 			}
-			if count.Chances++; c.slow {
+			count.Chances++
+			if c.slow {
 				count.Events++
 			}
 		}
@@ -171,7 +172,8 @@ func lateReplyFindings(replies map[Edge]*timings, tests int) (findings []Finding
 	tested := map[Edge]slowdown{}
 	for _, e := range sortedEdges(replies) {
 		if replies[e].testable() {
-			if tested[e], callers[e.Callee] = replies[e].test(tests), callers[e.Callee]+1; tested[e].strength > Faint && tested[e].size >= 1 {
+			tested[e], callers[e.Callee] = replies[e].test(tests), callers[e.Callee]+1
+			if tested[e].strength > Faint && tested[e].size >= 1 {
 				slow[e.Callee] = append(slow[e.Callee], e)
 			}
 		}

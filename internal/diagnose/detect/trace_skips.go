@@ -14,9 +14,9 @@ import (
 // step is an operation having a child of some name.
 type step struct{ parent, child observed.Operation }
 
-// habits counts, on each side, the drawn traces that ran an operation and those
+// stepCounts counts, on each side, the drawn traces that ran an operation and those
 // in which it took a step.
-type habits struct {
+type stepCounts struct {
 	ran  map[observed.Operation]*[2]float64
 	took map[step]*[2]float64
 	// order lists the steps of the baseline; calls marks the parents that are
@@ -25,8 +25,8 @@ type habits struct {
 	calls map[observed.Operation]bool
 }
 
-func habitsOf(sample [2][]*observed.Trace, d *Directory) habits {
-	h := habits{ran: map[observed.Operation]*[2]float64{}, took: map[step]*[2]float64{}, calls: map[observed.Operation]bool{}}
+func countSteps(sample [2][]*observed.Trace, d *Directory) stepCounts {
+	h := stepCounts{ran: map[observed.Operation]*[2]float64{}, took: map[step]*[2]float64{}, calls: map[observed.Operation]bool{}}
 	for side, traces := range sample {
 		for _, t := range traces {
 			ran, took := map[observed.Operation]bool{}, map[step]bool{}
@@ -72,7 +72,7 @@ func stepsOf(n *tracetree.Node, d *Directory) []step {
 // skipFindings finds steps that an operation used to take and now leaves out.
 func skipFindings(t *observed.Traces, d *Directory) []Finding {
 	const usually = 0.6
-	h := habitsOf(t.Unbiased, d)
+	h := countSteps(t.Unbiased, d)
 	var findings []Finding
 	for _, s := range h.order {
 		var sample [2]stats.Count
@@ -97,7 +97,8 @@ func skipFindings(t *observed.Traces, d *Directory) []Finding {
 		}
 		// A step that was optional can fade with the mix of requests alone.
 		chance := p * float64(max(d.Services(), len(h.order)/2))
-		if f.Strength, f.Trouble = from*from*strength(chance, f.Size), chance <= maxChance/2 && f.Size >= 1.5 && from >= 0.8; !isFaint(f) {
+		f.Strength, f.Trouble = from*from*strength(chance, f.Size), chance <= maxChance/2 && f.Size >= 1.5 && from >= 0.8
+		if !isFaint(f) {
 			findings = append(findings, f)
 		}
 	}

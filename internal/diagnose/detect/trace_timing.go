@@ -146,7 +146,8 @@ func (s slowdown) finding(who diagnose.Entity, symptom Symptom, quantity string)
 		Strength: s.strength, Size: s.size, Trouble: s.chance <= maxChance/5 && s.size >= 1.5,
 	}
 	if cut, ok := attribution.Confine(parts); who.Kind == diagnose.KindService {
-		if f.Entity = who.In(scopeOf(resources)); ok && len(slow) >= 4 {
+		f.Entity = who.In(scopeOf(resources))
+		if ok && len(slow) >= 4 {
 			f.Labels = cut.Labels
 		}
 	}

@@ -38,7 +38,7 @@ type Input struct {
 // Course is when the trouble began and ended.
 type Course struct {
 	Began, Ended time.Time
-	// Earlier is set where it had begun already when the data that was read does.
+	// Earlier is set if the trouble was already there at the start of the data.
 	Earlier bool
 }
 
@@ -99,12 +99,12 @@ func (w *writer) cite(name, clause string, items ...*evidence.Evidence) []string
 }
 
 // citeFinding cites at most so many pieces of a finding's evidence.
-func (w *writer) citeFinding(f detect.Finding, most int) []string {
+func (w *writer) citeFinding(f detect.Finding, limit int) []string {
 	clause := w.clause(f)
 	if f.Basis == detect.Lines && f.TraceID != "" {
 		clause += ", for example in trace " + f.TraceID
 	}
-	return w.cite(f.Name, clause, f.Evidence[:min(most, len(f.Evidence))]...)
+	return w.cite(f.Name, clause, f.Evidence[:min(limit, len(f.Evidence))]...)
 }
 
 func (w *writer) addSuspect(s *rank.Suspect) {
@@ -119,7 +119,7 @@ func (w *writer) addSuspect(s *rank.Suspect) {
 	if s.Kind == diagnose.KindService {
 		entry.Operation = s.Operation()
 	}
-	for _, f := range told(s, findings) {
+	for _, f := range reported(s, findings) {
 		f = w.ofOperation(f, entry.Operation)
 		clause := w.clause(f)
 		if f.Entity != s.Entity {
@@ -138,7 +138,8 @@ func (w *writer) addSuspect(s *rank.Suspect) {
 	for _, finding := range entry.Findings {
 		sentences, entry.Evidence = append(sentences, finding.Summary), append(entry.Evidence, finding.Evidence...)
 	}
-	if entry.Summary = strings.Join(sentences, " "); leads {
+	entry.Summary = strings.Join(sentences, " ")
+	if leads {
 		entry.Fault = w.fault(s)
 	}
 	w.out.Suspects = append(w.out.Suspects, entry)
@@ -157,7 +158,7 @@ func (w *writer) ofOperation(f detect.Finding, operation string) detect.Finding 
 
 // datasources lists those that show a suspect's trouble, where their signal has several.
 func (w *writer) datasources(s *rank.Suspect) (uids []string) {
-	for _, f := range told(s, maxFindingsOfCause) {
+	for _, f := range reported(s, maxFindingsOfCause) {
 		if uid := f.Evidence[0].Datasource; w.Observations.Siblings[uid] && (f.Trouble || !s.Trouble) && !slices.Contains(uids, uid) {
 			uids = append(uids, uid)
 		}

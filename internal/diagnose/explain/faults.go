@@ -36,9 +36,9 @@ func (w *writer) fault(s *rank.Suspect) *diagnose.Fault {
 	case found.Kind == diagnose.FaultBadRelease:
 		out.Summary = w.release(s, *f.Change)
 		return out
-	case found.Kind == diagnose.FaultCPU && f.Limit < 0.9:
+	case found.Kind == diagnose.FaultCPU && f.Limit < detect.NearLimit:
 		what = "uses far more CPU"
-	case found.Kind == diagnose.FaultMemory && f.Symptom == detect.Memory && f.Limit < 0.9:
+	case found.Kind == diagnose.FaultMemory && f.Symptom == detect.Memory && f.Limit < detect.NearLimit:
 		what = "uses far more memory"
 	case f.Observer != "" && found.Kind == diagnose.FaultCredentials:
 		what = "refuses the credentials of " + f.Observer

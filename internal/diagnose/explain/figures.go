@@ -22,7 +22,7 @@ func Figures(in Input) (figures []diagnose.Figure) {
 		return nil
 	}
 	w, s := newWriter(in), in.Suspects[0]
-	for _, f := range told(s, maxFindingsOfCause) {
+	for _, f := range reported(s, maxFindingsOfCause) {
 		figure, ok := figureOf(w.ofOperation(f, s.Operation()), in.Observations.Frame)
 		if ok && !slices.ContainsFunc(figures, func(held diagnose.Figure) bool { return held.Name == figure.Name }) {
 			figures = append(figures, figure)
@@ -39,7 +39,7 @@ func figureOf(f detect.Finding, frame observed.Frame) (_ diagnose.Figure, ok boo
 	curve, before, then := f.Curve, f.Before, f.During
 	switch s := curve.Series; {
 	case s != nil:
-		curve.Series = &observed.Series{Party: s.Party, Query: s.Query, Publisher: s.Publisher, Quantity: s.Quantity, Step: s.Step}
+		curve.Series = &observed.Series{Subject: s.Subject, Query: s.Query, Publisher: s.Publisher, Quantity: s.Quantity, Step: s.Step}
 		ofOneRoute := f.Symptom == detect.Surge && f.Operation != "" && !strings.HasPrefix(f.Quantity, s.Quantity)
 		if ofOneRoute {
 			curve.Series.Query.ByRoute, curve.Series.Operation, figure.Name = true, f.Operation, "requests for "+f.Operation

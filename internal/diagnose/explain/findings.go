@@ -147,11 +147,11 @@ var story = []detect.Symptom{
 	detect.Latency, detect.Saturation, detect.Shift, detect.OddLog, detect.Drop, detect.Detail,
 }
 
-// told picks the findings worth telling.
-func told(s *rank.Suspect, most int) []detect.Finding {
+// reported picks the findings worth telling.
+func reported(s *rank.Suspect, limit int) []detect.Finding {
 	findings := slices.Clone(s.Findings)
-	if most == 1 || s.Shared {
-		return findings[:min(most, len(findings))]
+	if limit == 1 || s.Shared {
+		return findings[:min(limit, len(findings))]
 	}
 	located := s.Finding(detect.FirstError).Strength >= detect.Notable
 	findings = append(findings[:1], slices.DeleteFunc(findings[1:], func(f detect.Finding) bool {
@@ -163,10 +163,10 @@ func told(s *rank.Suspect, most int) []detect.Finding {
 	slices.SortStableFunc(findings, func(a, b detect.Finding) int {
 		return cmp.Compare(slices.Index(story, a.Symptom), slices.Index(story, b.Symptom))
 	})
-	if i := slices.IndexFunc(findings, func(f detect.Finding) bool { return f.Symptom == detect.Profile }); i >= most {
-		findings[most-1] = findings[i] // the only finding that names a function
+	if i := slices.IndexFunc(findings, func(f detect.Finding) bool { return f.Symptom == detect.Profile }); i >= limit {
+		findings[limit-1] = findings[i] // the only finding that names a function
 	}
-	return findings[:min(most, len(findings))]
+	return findings[:min(limit, len(findings))]
 }
 
 // sentence ends a clause, and capitalises it unless it starts with a name.
@@ -214,6 +214,8 @@ func headline(findings []detect.Finding) string {
 	for _, f := range findings {
 		text := headlines[f.Symptom]
 		switch {
+		case f.Standing && f.Symptom == detect.Errors && f.Unit != evidence.Ratio:
+			text = "a failure that its exporter reports"
 		case f.Standing && f.Symptom == detect.Errors && f.Operation != "":
 			text = evidence.Ratio.Format(f.During) + " of the requests for " + f.Operation + " fail"
 		case f.Standing && f.Symptom == detect.Errors:

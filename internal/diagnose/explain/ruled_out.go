@@ -33,7 +33,7 @@ var (
 // addRuledOut answers the usual guesses, with figures: for a cause, its
 // resources and traffic; with no trouble, the errors and latency of the busiest service.
 func (w *writer) addRuledOut() {
-	const most = 5
+	const limit = 5
 	who, guesses := w.busiest(), guessedHarm
 	if w.Trouble {
 		who, guesses = w.leaders[0].Entity, guessedCause
@@ -55,7 +55,7 @@ func (w *writer) addRuledOut() {
 	for _, c := range w.nearestChanges() {
 		harmed := slices.ContainsFunc(w.Suspects, func(s *rank.Suspect) bool { return s.Name == c.Entity.Name && (s.Trouble || s.Score >= detect.Notable) })
 		outside := w.Restricted && c.Entity.Name != w.Request.Service && !w.Graph.Below(w.Directory.Named(w.Request.Service))[c.Unscoped()]
-		if c.CanBreak() && w.Directory.Knows(c.Entity.Name) && !harmed && !outside && len(w.out.RuledOut) < most {
+		if c.CanBreak() && w.Directory.Knows(c.Entity.Name) && !harmed && !outside && len(w.out.RuledOut) < limit {
 			text := fmt.Sprintf("The change at %s: %s shows no fault of its own in this window.", w.clock(c.Time), c.Entity.Name)
 			w.out.RuledOut = append(w.out.RuledOut, diagnose.Remark{Service: c.Entity.Name, Summary: text, Evidence: w.event(c).Evidence})
 		}
@@ -96,11 +96,11 @@ func (w *writer) busiest() (who diagnose.Entity) {
 	if w.Request.Service != "" {
 		return w.Directory.Named(w.Request.Service)
 	}
-	most := 0.0
+	highest := 0.0
 	for _, s := range w.Observations.Metrics {
 		if s.Role == metric.Traffic && !s.Outbound && w.Directory.Named(s.Owner.Name).Kind == diagnose.KindService {
-			if mean := stats.Mean(observed.Values(s.Points)); mean > most {
-				who, most = s.Owner, mean
+			if mean := stats.Mean(observed.Values(s.Points)); mean > highest {
+				who, highest = s.Owner, mean
 			}
 		}
 	}

@@ -58,7 +58,7 @@ func (w *writer) addTimeline() {
 	}
 	for _, s := range w.leaders {
 		byMinute := map[int64][]detect.Finding{}
-		for _, f := range told(s, maxFindingsOfCause) {
+		for _, f := range reported(s, maxFindingsOfCause) {
 			// What is there at the window's start may be older, and a sample shows no start at all.
 			cut := w.Course.Began.Before(w.out.Window.From.Add(-time.Minute)) && f.Onset.Sub(w.out.Window.From).Abs() <= time.Minute
 			if !f.Onset.IsZero() && !cut && !f.Standing && f.Evidence[0].Precision != telemetry.Sampled {

@@ -41,7 +41,7 @@ func signsOf(s *rank.Suspect) string {
 	if s.Shared {
 		return "the trouble of several services is confined to it"
 	}
-	findings := told(s, maxFindingsOfCause)
+	findings := reported(s, maxFindingsOfCause)
 	return headline(findings[:min(3, len(findings))])
 }
 
@@ -58,11 +58,12 @@ func (w *writer) since(s *rank.Suspect) string {
 	}
 	text := ", already in trouble since "
 	if slices.ContainsFunc(s.Findings, func(f detect.Finding) bool {
-		return f.Trouble && slices.Contains([]detect.Symptom{detect.Down, detect.FirstError, detect.Errors, detect.ErrorLog}, f.Symptom)
+		return f.Trouble && (f.Symptom == detect.Down || f.Symptom.IsError())
 	}) {
 		text = ", already failing since "
 	}
-	if text += w.clock(w.Course.Began); w.Course.Earlier {
+	text += w.clock(w.Course.Began)
+	if w.Course.Earlier {
 		text += " or earlier"
 	}
 	return text

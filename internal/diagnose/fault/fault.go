@@ -7,6 +7,7 @@ import (
 
 	"srelens/internal/diagnose"
 	"srelens/internal/diagnose/detect"
+	"srelens/internal/diagnose/observed"
 	"srelens/internal/diagnose/rank"
 )
 
@@ -27,8 +28,8 @@ func Of(s *rank.Suspect) Fault {
 	return Fault{diagnose.FaultUnknown, s.Findings[0]}
 }
 
-// plain reports a finding that is strong enough to name a fault by.
-func plain(f detect.Finding) bool { return f.Trouble || f.Strength >= 2*detect.Notable }
+// strongEnough reports a finding that is strong enough to name a fault by.
+func strongEnough(f detect.Finding) bool { return f.Trouble || f.Strength >= 2*detect.Notable }
 
 // stated takes the cluster's word, unless that is only a guess beside weightier signs.
 func stated(s *rank.Suspect) (Fault, bool) {
@@ -46,10 +47,10 @@ func release(s *rank.Suspect) (Fault, bool) {
 
 func exhaustedMemory(s *rank.Suspect) (Fault, bool) {
 	memory, restarts := s.Finding(detect.Memory), s.Finding(detect.Restarts)
-	if restarts.Message == "OOMKilled" && !plain(memory) {
+	if restarts.Message == "OOMKilled" && !strongEnough(memory) {
 		return Fault{diagnose.FaultMemory, restarts}, true
 	}
-	return Fault{diagnose.FaultMemory, memory}, plain(memory) && (restarts.Strength > 0 || plain(s.Finding(detect.Down)))
+	return Fault{diagnose.FaultMemory, memory}, strongEnough(memory) && (restarts.Strength > 0 || strongEnough(s.Finding(detect.Down)))
 }
 
 func outage(s *rank.Suspect) (Fault, bool) {
@@ -59,13 +60,13 @@ func outage(s *rank.Suspect) (Fault, bool) {
 		return Fault{}, false
 	}
 	switch {
-	case restarts.Trouble && (restarts.Counts[1].Events >= 1.5 || !plain(down)):
+	case restarts.Trouble && (restarts.Counts[observed.During].Events >= 1.5 || !strongEnough(down)):
 		return Fault{diagnose.FaultRestartLoop, restarts}, true
-	case plain(down):
+	case strongEnough(down):
 		return Fault{diagnose.FaultDown, down}, true
 	default:
 		vanished := s.Finding(detect.Vanished)
-		return Fault{diagnose.FaultDown, vanished}, plain(vanished)
+		return Fault{diagnose.FaultDown, vanished}, strongEnough(vanished)
 	}
 }
 
@@ -75,7 +76,7 @@ func outage(s *rank.Suspect) (Fault, bool) {
 func surge(s *rank.Suspect) (Fault, bool) {
 	f := s.Finding(detect.Surge)
 	first := s.Entry && (f.Size >= 2 || f.Size+1 >= max(s.Finding(detect.Latency).Size, s.Finding(detect.Errors).Size))
-	return Fault{diagnose.FaultTrafficSurge, f}, plain(f) && (first || f.Operation != "" && f.Size >= 1.5)
+	return Fault{diagnose.FaultTrafficSurge, f}, strongEnough(f) && (first || f.Operation != "" && f.Size >= 1.5)
 }
 
 // What errors say of their cause, in the words of common libraries and systems.
@@ -96,11 +97,11 @@ var refused = regexp.MustCompile(`(?i)connection refused|ECONNREFUSED|no healthy
 
 func byMessage(s *rank.Suspect) (Fault, bool) {
 	// Callers run out of connections because they wait for the lock.
-	if lock := s.Finding(detect.Lock); plain(lock) {
+	if lock := s.Finding(detect.Lock); strongEnough(lock) {
 		return Fault{diagnose.FaultLock, lock}, true
 	}
 	for _, f := range s.Findings {
-		if !plain(f) || f.Basis == detect.Silence {
+		if !strongEnough(f) || f.Basis == detect.Silence {
 			continue
 		}
 		for _, m := range messages {
@@ -128,11 +129,11 @@ func resource(s *rank.Suspect) (Fault, bool) {
 	}
 	for _, f := range s.Findings {
 		// Calls to a slow service hold their connections for longer.
-		if kind, ok := resources[f.Symptom]; ok && plain(f) && (f.Symptom != detect.Pool || f.Limit > 0.9) {
+		if kind, ok := resources[f.Symptom]; ok && strongEnough(f) && (f.Symptom != detect.Pool || f.Limit > detect.NearLimit) {
 			return Fault{kind, f}, true
 		}
 		// Time between two spans is the network's, but a database's span is all that shows of its work.
-		if f.Symptom == detect.SlowLink && plain(f) && s.Kind != diagnose.KindDependency && !plain(s.Finding(detect.CPU)) {
+		if f.Symptom == detect.SlowLink && strongEnough(f) && s.Kind != diagnose.KindDependency && !strongEnough(s.Finding(detect.CPU)) {
 			return Fault{diagnose.FaultNetwork, f}, true
 		}
 	}
@@ -141,11 +142,11 @@ func resource(s *rank.Suspect) (Fault, bool) {
 
 // felt falls back on what users notice.
 func felt(s *rank.Suspect) (Fault, bool) {
-	i := slices.IndexFunc(s.Findings, func(f detect.Finding) bool { return f.Symptom.Felt() && f.Symptom != detect.Down && plain(f) })
+	i := slices.IndexFunc(s.Findings, func(f detect.Finding) bool { return f.Symptom.Felt() && f.Symptom != detect.Down && strongEnough(f) })
 	if i < 0 {
 		return Fault{}, false
 	}
-	if f := s.Findings[i]; slices.Contains([]detect.Symptom{detect.FirstError, detect.Errors, detect.ErrorLog}, f.Symptom) {
+	if f := s.Findings[i]; f.Symptom.IsError() {
 		return Fault{diagnose.FaultErrors, f}, true
 	}
 	return Fault{diagnose.FaultSlow, s.Findings[i]}, true

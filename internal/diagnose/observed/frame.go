@@ -70,3 +70,8 @@ func (f Frame) SideOf(t time.Time) int {
 
 // Values lists the points' values.
 func Values(points []telemetry.Point) []float64 { return telemetry.Series{Points: points}.Values() }
+
+// Last is the end of w, of at most the given length.
+func Last(w telemetry.Window, length time.Duration) telemetry.Window {
+	return w.Intersect(telemetry.Window{From: w.To}.Before(length))
+}

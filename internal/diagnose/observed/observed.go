@@ -14,8 +14,8 @@ type Observations struct {
 	Frame   Frame
 	Metrics []*Series
 	Marks   []Mark
-	// Census counts the series of the most common metrics of requests.
-	Census Mark
+	// SeriesCount counts the series of the most common metrics of requests.
+	SeriesCount Mark
 	// Addresses gives the service that is scraped at each host and port.
 	Addresses map[string]string
 	// Logs and Traces have one entry for each datasource.

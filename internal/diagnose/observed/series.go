@@ -39,8 +39,8 @@ type Query struct {
 	ByRoute bool
 }
 
-// Party is whom a series is about.
-type Party struct {
+// Subject is whom a series is about.
+type Subject struct {
 	Owner diagnose.Entity
 	// Peer is the other end of the calls measured: a callee if Outbound, else a caller.
 	Peer     Peer
@@ -51,7 +51,7 @@ type Party struct {
 
 // Series is one quantity of one party over time. Each point stands for the step that ends at it.
 type Series struct {
-	Party
+	Subject
 	Query Query
 	// Publisher is the service that reports the series, which may be only an exporter.
 	Publisher string
@@ -88,6 +88,16 @@ func (s *Series) Delay() time.Duration {
 		return 0
 	}
 	return (s.Lag / 2).Round(time.Second)
+}
+
+// FirstData is when the earliest of the series begins.
+func FirstData(series []*Series) (first time.Time) {
+	for _, s := range series {
+		if len(s.Points) > 0 && (first.IsZero() || s.Points[0].Time.Add(-s.Step).Before(first)) {
+			first = s.Points[0].Time.Add(-s.Step)
+		}
+	}
+	return first
 }
 
 // Mark is a series that tells of changes: a version's presence, a start time, a

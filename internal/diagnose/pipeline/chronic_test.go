@@ -37,6 +37,9 @@ func TestAnOutageThatIsOlderThanTheBaseline(t *testing.T) {
 		"5% failing for eight hours": {serving(since(ago(8), 0.0005, 0.05), "cart"), diagnose.FaultErrors, ago(8)},
 		"40% failing for over a day": {serving(since(ago(26), 0, 0.4), "cart"), diagnose.FaultErrors, ago(26)},
 		"twice as bad as yesterday":  {serving(since(ago(8), 0.11, 0.23), "cart"), diagnose.FaultErrors, time.Time{}},
+		"a crash loop for eight hours": {[]curve{
+			{"kube_pod_container_status_waiting_reason", map[string]any{"pod": "cart-7d9f8c6b5d-x2x4z", "reason": "CrashLoopBackOff"}, since(ago(8), -1, 1)},
+		}, diagnose.FaultErrors, time.Time{}},
 		"a route beside a busy one": {[]curve{
 			{"http_requests_total", of("cart", "code", "200", "route", "/"), steady(50)},
 			{"http_requests_total", of("cart", "code", "200", "route", "/pay"), since(ago(8), 0.4, 0)},
@@ -60,6 +63,7 @@ func TestAFaultThatLastedIsNotExcusedByTheNextDay(t *testing.T) {
 	data := telemetry.Window{From: lastHour.From, To: incident.To.Add(26 * time.Hour)}
 	report := run(t, recorded(t, data, time.Minute, withShop(latency(since(incident.From, 0.1, 0.5)))...), diagnose.Request{Window: incident, Now: data.To})
 	wantCause(t, report, "cart", diagnose.FaultSlow)
+	wantText(t, report.Evidence[0].Query, `"cart"`)
 }
 
 func TestAChronicStateIsNamedAndIsTroubleWhenAskedAbout(t *testing.T) {

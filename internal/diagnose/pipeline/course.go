@@ -38,7 +38,8 @@ func (r *run) follow(ctx context.Context, l *look) (course explain.Course) {
 			}
 		}
 		ended, recovered := r.ended(ctx, f, w)
-		if ongoing = ongoing || !recovered; ended.After(course.Ended) {
+		ongoing = ongoing || !recovered
+		if ended.After(course.Ended) {
 			course.Ended = ended
 		}
 	}
@@ -47,7 +48,8 @@ func (r *run) follow(ctx context.Context, l *look) (course explain.Course) {
 	}
 	// What the cluster shows now outweighs a curve, which may end only because the callers gave up.
 	if stated := l.ranking.Suspects[0].Stated(); stated != nil {
-		if course.Ended = stated.Ended; !stated.Onset.IsZero() {
+		course.Ended = stated.Ended
+		if !stated.Onset.IsZero() {
 			course.Began, course.Earlier = stated.Onset, false
 		}
 	}
@@ -57,14 +59,14 @@ func (r *run) follow(ctx context.Context, l *look) (course explain.Course) {
 		l.result.Changes = append(detect.Changes(r.collector.ReadChanges(ctx, early), l.result.Directory), l.result.Changes...)
 	}
 	l.ranking = rank.Rank(l.result, r.Service)
-	r.narrowLogQueries(ctx, l)
+	r.narrowQueries(ctx, l)
 	return course
 }
 
 // markers picks the findings whose curves show the course: what users feel of the
 // first suspect, or else its own trouble, or else what they feel of the others.
 func markers(r rank.Ranking) []detect.Finding {
-	const most = 2
+	const limit = 2
 	for _, wanted := range []struct {
 		suspects []*rank.Suspect
 		felt     bool
@@ -82,7 +84,7 @@ func markers(r rank.Ranking) []detect.Finding {
 			found = exact
 		}
 		if len(found) > 0 {
-			return found[:min(most, len(found))]
+			return found[:min(limit, len(found))]
 		}
 	}
 	return nil
@@ -93,11 +95,12 @@ func (r *run) began(ctx context.Context, f detect.Finding, w telemetry.Window) (
 	if began.Sub(w.From) > max(time.Minute, 3*f.Curve.Step) && !f.Curve.Durations {
 		return began, false
 	}
-	// A rate's first point in the window was not judged, so the walk begins just inside it.
+	// A rate's first point also covers time before the window, so search back from two steps after the onset.
 	for _, reach := range reaches {
 		back := telemetry.Window{From: w.From.Add(-reach).Truncate(time.Minute), To: began.Add(2 * f.Curve.Step)}
 		points, step := r.collector.Follow(ctx, f.Curve, back)
-		if began, earlier = f.Began(points, step, began); !earlier || points[0].Time.Sub(back.From) > 3*step {
+		began, earlier = f.Began(points, step, began)
+		if !earlier || points[0].Time.Sub(back.From) > 3*step {
 			break
 		}
 	}
@@ -120,9 +123,10 @@ func (r *run) ended(ctx context.Context, f detect.Finding, w telemetry.Window) (
 			break
 		}
 		points, step := r.collector.Follow(ctx, f.Curve, on)
-		// A step that the data ends in is short of events.
+		// The last step is incomplete, so its count is too low.
 		points = slices.DeleteFunc(points, func(p telemetry.Point) bool { return p.Time.After(on.To.Add(step / 2)) })
-		if ended, recovered = f.Ended(points, step, ended, w.To); recovered || last || len(points) == 0 {
+		ended, recovered = f.Ended(points, step, ended, w.To)
+		if recovered || last || len(points) == 0 {
 			break
 		}
 	}
@@ -132,9 +136,14 @@ func (r *run) ended(ctx context.Context, f detect.Finding, w telemetry.Window) (
 	return ended, recovered
 }
 
-// narrowLogQueries gives the leading suspects' log evidence a query for just
-// their statement, in place of the wide search whose lines were counted.
-func (r *run) narrowLogQueries(ctx context.Context, l *look) {
+// narrowQueries replaces the wide queries that were sent, so that evidence opens on
+// what it shows: one service's series, or a leading suspect's log statement.
+func (r *run) narrowQueries(ctx context.Context, l *look) {
+	for _, f := range l.result.Findings {
+		if s := f.Curve.Series; s != nil && f.Evidence[0].Query == s.Meta.Query && f.Strength >= detect.Notable/2 {
+			f.Evidence[0].Query = r.collector.MetricQuery(s)
+		}
+	}
 	for _, s := range l.ranking.Suspects[:min(3, len(l.ranking.Suspects))] {
 		for _, f := range s.Findings {
 			if f.Curve.Logs != nil && f.Message != "" && f.Strength >= detect.Notable {

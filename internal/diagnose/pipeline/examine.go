@@ -13,8 +13,8 @@ import (
 	"srelens/internal/telemetry"
 )
 
-// glance takes a first look at a window, through aggregates alone.
-func (r *run) glance(ctx context.Context, w telemetry.Window) *look {
+// firstPass takes a first look at a window, through aggregates alone.
+func (r *run) firstPass(ctx context.Context, w telemetry.Window) *look {
 	l := &look{}
 	baseline := r.Baseline
 	if baseline.IsZero() {
@@ -64,13 +64,13 @@ func strongestFirst(findings []detect.Finding) []detect.Finding {
 
 // The requests that are kept for after the traces: parts of metrics, profiles, and the course.
 const (
-	maxBreakdowns = 10
-	closerReserve = maxBreakdowns + 2*5 + 14
+	maxBreakdowns     = 10
+	secondPassReserve = maxBreakdowns + 2*5 + 14
 )
 
-// closer draws traces, and goes back for more around the leading suspects. It
+// secondPass draws traces, and goes back for more around the leading suspects. It
 // keeps so many requests for another window.
-func (r *run) closer(ctx context.Context, l *look, kept int) {
+func (r *run) secondPass(ctx context.Context, l *look, kept int) {
 	const closely = 3
 	if l.examined {
 		return
@@ -82,11 +82,12 @@ func (r *run) closer(ctx context.Context, l *look, kept int) {
 	}
 	r.Progress("Looking closer at the first suspects")
 	if len(o.Traces) > 0 {
-		drawing, cancel := part(ctx, 0.7)
+		drawing, cancel := shareOfDeadline(ctx, 0.7)
 		defer cancel()
-		r.collector.DrawTraces(drawing, o, max(kept, min(closerReserve, r.MaxRequests/8)))
+		r.collector.DrawTraces(drawing, o, max(kept, min(secondPassReserve, r.MaxRequests/8)))
 		// A whole trace is the dearest thing to ask of a backend, so a clear case gets no more.
-		if r.judge(l); !beyondDoubt(l.ranking) {
+		r.judge(l)
+		if !beyondDoubt(l.ranking) {
 			r.collector.WidenTraces(drawing)
 			r.judge(l)
 		}
@@ -118,9 +119,9 @@ func beyondDoubt(r rank.Ranking) bool {
 }
 
 // leaders lists the first services that have at least this score.
-func leaders(r rank.Ranking, most int, score float64) (first []*rank.Suspect) {
+func leaders(r rank.Ranking, limit int, score float64) (first []*rank.Suspect) {
 	for _, s := range r.Suspects {
-		if s.Kind == diagnose.KindService && s.Score >= score && len(first) < most {
+		if s.Kind == diagnose.KindService && s.Score >= score && len(first) < limit {
 			first = append(first, s)
 		}
 	}

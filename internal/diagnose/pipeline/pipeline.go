@@ -47,7 +47,7 @@ func Run(ctx context.Context, sources telemetry.Catalog, req diagnose.Request) (
 		return diagnose.Report{}, &telemetry.Error{Kind: telemetry.KindOf(err), Err: err}
 	}
 	// The last of the time is for judging what has arrived.
-	reading, cancel := part(ctx, 0.88)
+	reading, cancel := shareOfDeadline(ctx, 0.88)
 	defer cancel()
 	reading, r := start(reading, sources, req)
 	if req.Admit != nil {
@@ -63,9 +63,9 @@ func Run(ctx context.Context, sources telemetry.Catalog, req diagnose.Request) (
 	var others []telemetry.Window
 	if req.Window.IsZero() {
 		l, others = r.search(reading, req.Search)
-		r.closer(reading, l, 0)
+		r.secondPass(reading, l, 0)
 	} else {
-		l, others = r.typed(reading)
+		l, others = r.examineWindow(reading)
 	}
 	if !l.ranking.Trouble && len(others) > 0 {
 		r.collector.Skipped(telemetry.Metrics, "the other anomalous periods were not examined; give one of them as the window")
@@ -100,8 +100,8 @@ func start(ctx context.Context, sources telemetry.Catalog, req diagnose.Request)
 	return ctx, &run{Request: req, budget: budget, collector: collect.New(ctx, sources, req, budget, listed)}
 }
 
-// part gives a stage a share of the time that is left.
-func part(ctx context.Context, share float64) (context.Context, context.CancelFunc) {
+// shareOfDeadline gives a stage a share of the time that is left.
+func shareOfDeadline(ctx context.Context, share float64) (context.Context, context.CancelFunc) {
 	if deadline, set := ctx.Deadline(); set {
 		return context.WithTimeout(ctx, time.Duration(share*float64(time.Until(deadline))))
 	}

@@ -28,16 +28,16 @@ const (
 func (r *run) calmBefore(ctx context.Context, w telemetry.Window) (telemetry.Window, []string) {
 	const samples = 40
 	length := max(time.Hour, min(2*w.Duration(), 24*time.Hour), samples*r.collector.SampleInterval())
-	reading, cancel := part(ctx, 0.25)
+	reading, cancel := shareOfDeadline(ctx, 0.25)
 	defer cancel()
 	// A little of the window is enough to see whether an episode runs into it.
 	seen := w.Before(max(lookBack, length)).Union(w.Intersect(telemetry.Window{From: w.From, To: w.From.Add(30 * time.Minute)}))
 	series := r.collector.Overview(reading, seen)
-	first := detect.FirstData(series)
+	first := observed.FirstData(series)
 	// A short recording is worth a second, finer look.
 	if recorded := seen.Intersect(telemetry.Window{From: first, To: seen.To}); !recorded.Empty() && 4*recorded.Duration() < seen.Duration() {
 		series = r.collector.Overview(reading, recorded)
-		first = detect.FirstData(series)
+		first = observed.FirstData(series)
 	}
 	episodes, end := detect.Episodes(series), w.From
 	for _, e := range episodes {
@@ -83,10 +83,10 @@ func calmPart(w telemetry.Window, episodes []detect.Episode, length time.Duratio
 	return best.Intersect(telemetry.Window{From: best.To}.Before(length))
 }
 
-// typed examines the window that was asked for. One that is too long to be read
+// examineWindow examines the window that was asked for. One that is too long to be read
 // finely, or that has nothing before it, is searched as well.
-func (r *run) typed(ctx context.Context) (*look, []telemetry.Window) {
-	l := r.glance(ctx, r.Window)
+func (r *run) examineWindow(ctx context.Context) (*look, []telemetry.Window) {
+	l := r.firstPass(ctx, r.Window)
 	blind := !slices.ContainsFunc(l.result.Coverage, detect.Coverage.Enough) &&
 		slices.ContainsFunc(l.result.Coverage, func(c detect.Coverage) bool { return len(c.Steps[observed.During]) > 0 })
 	if r.Baseline.IsZero() && !l.ranking.Trouble && (blind || r.Window.Duration() > 2*fineRange) {
@@ -96,20 +96,21 @@ func (r *run) typed(ctx context.Context) (*look, []telemetry.Window) {
 		if inner.ranking.Trouble {
 			kept = 0
 		}
-		if r.closer(ctx, inner, kept); inner.ranking.Trouble {
+		r.secondPass(ctx, inner, kept)
+		if inner.ranking.Trouble {
 			inner.notes[0] = fmt.Sprintf("This is the stretch with trouble within %s.", r.Window.In(r.Zone))
 			return inner, others
 		}
 	}
-	r.closer(ctx, l, 0)
+	r.secondPass(ctx, l, 0)
 	return l, nil
 }
 
 // search looks for trouble in a range, and glances at it as if its window had been
-// typed. It prefers what is happening now, and lists the other episodes.
+// asked for. It prefers what is happening now, and lists the other episodes.
 func (r *run) search(ctx context.Context, within telemetry.Window) (*look, []telemetry.Window) {
 	const maxTries = 3
-	reading, cancel := part(ctx, 0.4)
+	reading, cancel := shareOfDeadline(ctx, 0.4)
 	defer cancel()
 	episodes, recorded := r.episodes(reading, within)
 	candidates := byUrgency(episodes)
@@ -119,7 +120,7 @@ func (r *run) search(ctx context.Context, within telemetry.Window) (*look, []tel
 	var l, end *look
 	lookAtEnd := func() *look {
 		if end == nil {
-			end = r.glance(ctx, endOf(recorded, r.collector.SampleInterval()))
+			end = r.firstPass(ctx, endOf(recorded, r.collector.SampleInterval()))
 			end.notes = append([]string{fmt.Sprintf("No window was given and no clear onset stands out in %s, so the end of that range was examined.", within.In(r.Zone))}, end.notes...)
 		}
 		return end
@@ -133,13 +134,13 @@ func (r *run) search(ctx context.Context, within telemetry.Window) (*look, []tel
 		if !e.Ongoing && (e.Intensity < strong || !e.Major) && lookAtEnd().ranking.Trouble {
 			break
 		}
-		glanced := r.glance(ctx, r.windowOf(reading, e, within))
+		candidate := r.firstPass(ctx, r.windowOf(reading, e, within))
 		// Only whole traces can confirm that spans have slowed.
-		if !glanced.ranking.Trouble && e.Major && e.Quantity == collect.SpanLatency {
-			r.closer(ctx, glanced, r.budget.Left()/3)
+		if !candidate.ranking.Trouble && e.Major && e.Quantity == collect.SpanLatency {
+			r.secondPass(ctx, candidate, r.budget.Left()/3)
 		}
-		if glanced.ranking.Trouble {
-			l = glanced
+		if candidate.ranking.Trouble {
+			l = candidate
 			l.notes = append([]string{fmt.Sprintf("No window was given: this is the most pressing stretch found in %s.", within.In(r.Zone))}, l.notes...)
 			break
 		}
@@ -169,11 +170,11 @@ func apartFrom(w telemetry.Window, episodes []detect.Episode) (others []telemetr
 // episodes reads a long range coarsely, and its last hours again finely. It also
 // returns the part of the range from which there is data.
 func (r *run) episodes(ctx context.Context, within telemetry.Window) ([]detect.Episode, telemetry.Window) {
-	recent := within.Intersect(telemetry.Window{From: within.To}.Before(fineRange))
+	recent := observed.Last(within, fineRange)
 	series := r.collector.Search(ctx, recent)
 	fine := detect.Episodes(series)
 	if !recent.From.After(within.From) {
-		return fine, cmp.Or(within.Intersect(telemetry.Window{From: detect.FirstData(series), To: within.To}), within)
+		return fine, cmp.Or(within.Intersect(telemetry.Window{From: observed.FirstData(series), To: within.To}), within)
 	}
 	coarse := slices.DeleteFunc(detect.Episodes(r.collector.Search(ctx, within)), func(e detect.Episode) bool {
 		return slices.ContainsFunc(fine, func(f detect.Episode) bool { return !f.Intersect(e.Window).Empty() && e.From.After(recent.From) })
@@ -222,7 +223,8 @@ func (r *run) windowOf(ctx context.Context, e detect.Episode, within telemetry.W
 	w := telemetry.Window{From: e.From.Add(25 * time.Second).Truncate(time.Minute), To: e.To.Round(time.Minute)}
 	if e.Ongoing {
 		// Seconds are too little to judge, and what led up to them may be the cause.
-		if w.To = within.To; w.Duration() < time.Minute {
+		w.To = within.To
+		if w.Duration() < time.Minute {
 			w.From = w.From.Add(-2 * time.Minute)
 		}
 	} else if w.Duration() < time.Minute {

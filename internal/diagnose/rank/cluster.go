@@ -45,7 +45,8 @@ func weighStated(suspects []*Suspect, below map[*Suspect]map[diagnose.Entity]boo
 					s.scale(f.Symptom, 1-maxExplained*stated.Strength)
 				}
 			}
-			if explained = 0; s.Stated() == nil && s.parts[s.Findings[0].Symptom] > 0 {
+			explained = 0
+			if s.Stated() == nil && s.parts[s.Findings[0].Symptom] > 0 {
 				s.VictimOf = cause
 			}
 			break

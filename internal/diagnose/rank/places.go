@@ -27,7 +27,8 @@ func withSharedPlace(suspects []*Suspect) []*Suspect {
 		there := map[string][]*Suspect{}
 		for _, s := range suspects {
 			if _, name := s.place(level.Labels); name != "" && s.Kind == diagnose.KindService {
-				if there[name] = append(there[name], s); len(there[name]) >= max(2, len(residents)+1) {
+				there[name] = append(there[name], s)
+				if len(there[name]) >= max(2, len(residents)+1) {
 					best, residents, labels = diagnose.Entity{Kind: level.Kind, Name: name}, there[name], level.Labels
 				}
 			}

@@ -125,9 +125,9 @@ func (ranking *Ranking) decide() {
 	switch lead := top.Score - rival; {
 	case faint || lead < minLead || secondhand && (lead < 2*minLead || top.Findings[0].Secondhand):
 		return
-	case top.Score >= 0.65 && lead >= 0.25:
+	case top.Score >= highScore && lead >= highLead:
 		ranking.Confidence = diagnose.High
-	case top.Score >= 0.55:
+	case top.Score >= mediumScore:
 		ranking.Confidence = diagnose.Medium
 	default:
 		ranking.Confidence = diagnose.Low

@@ -22,13 +22,14 @@ func releaseFindings(changes []detect.Change, suspects []*Suspect) (findings []d
 		if !s.Trouble || len(own) == 0 {
 			continue
 		}
-		// Going back to what ran before is a remedy. Where that came within the slack, what it undid is meant.
+		// Going back to what ran before is a remedy. If that came just after the onset, the release that it undid is blamed.
 		latest := len(own) - 1
 		undoes := func(c detect.Change) bool {
 			return own[latest].To != "" && c.From == own[latest].To && c.Name == own[latest].Name
 		}
 		if slices.ContainsFunc(own[:latest], undoes) {
-			if latest--; own[latest+1].Time.Before(s.Onset().Add(slack / 3)) {
+			latest--
+			if own[latest+1].Time.Before(s.Onset().Add(slack / 3)) {
 				continue
 			}
 		}

@@ -60,7 +60,8 @@ func weighTraffic(suspects []*Suspect, below map[*Suspect]map[diagnose.Entity]bo
 				linked := below[entry][s.Unscoped()] || below[s][entry.Unscoped()] || s.IsPlace()
 				return !linked && s.Findings[0].Trouble && s.Findings[0].Symptom.Felt() && s.Finding(detect.Surge).Strength < detect.Notable
 			})
-			if entry.Entry = true; symptom == detect.Drop || aside {
+			entry.Entry = true
+			if symptom == detect.Drop || aside {
 				entry.scale(symptom, atEntry/2/incidental)
 				continue
 			}

@@ -85,6 +85,10 @@ const (
 	// A cause is named from this score, and with this lead over the next suspect.
 	minCauseScore = 0.45
 	minLead       = 0.12
+	// Confidence is high from this score and lead, which one strong sign inside a service gives.
+	highScore, highLead = 0.65, 0.25
+	// It is medium from this score, and low below it.
+	mediumScore = 0.55
 )
 
 func (s sign) fails(symptom detect.Symptom) bool {

@@ -67,8 +67,8 @@ func checkSteps(w telemetry.Window, step time.Duration) error {
 	}
 }
 
-func errTooManySeries(found, most int) error {
-	return telemetry.Errorf(telemetry.TooLarge, "the answer has %d series, and the limit is %d: narrow the query or group by less", found, most)
+func errTooManySeries(found, allowed int) error {
+	return telemetry.Errorf(telemetry.TooLarge, "the answer has %d series, and the limit is %d: narrow the query or group by less", found, allowed)
 }
 
 // reduce returns each group's points, and how many groups have any.
@@ -143,9 +143,9 @@ func (s *source) picks(t timeline, f filter) (func(row int) bool, error) {
 	}, err
 }
 
-func checkLimit(limit, most int) error {
-	if limit < 1 || limit > most {
-		return telemetry.Errorf(telemetry.Invalid, "the limit is %d, and must be from 1 to %d", limit, most)
+func checkLimit(limit, allowed int) error {
+	if limit < 1 || limit > allowed {
+		return telemetry.Errorf(telemetry.Invalid, "the limit is %d, and must be from 1 to %d", limit, allowed)
 	}
 	return nil
 }

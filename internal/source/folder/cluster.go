@@ -77,7 +77,8 @@ func (f *Folder) addCluster(all objects, s source) {
 	}
 	at := all.capturedAt
 	if at.IsZero() {
-		if at = all.newest; f.coverage.To.Sub(at) < sameCapture {
+		at = all.newest
+		if f.coverage.To.Sub(at) < sameCapture {
 			at = later(at, f.coverage.To)
 		}
 	}

@@ -100,8 +100,8 @@ func (s *metricSource) QueryMetrics(ctx context.Context, expr string, w telemetr
 		if result.Err != nil {
 			return nil, engineError(ctx, result.Err)
 		}
-		const mostWarnings = 5
-		warnings, _ := result.Warnings.AsStrings(expr, mostWarnings, 0)
+		const maxWarnings = 5
+		warnings, _ := result.Warnings.AsStrings(expr, maxWarnings, 0)
 		slices.Sort(warnings)
 		meta.Warnings = append(meta.Warnings, warnings...)
 		return seriesOf(result.Value, step == 0 && result.Value.Type() == parser.ValueTypeMatrix, meta)

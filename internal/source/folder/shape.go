@@ -105,7 +105,8 @@ func (s *shapeSet) identify(resource int32, own ownValues, attributes []attribut
 		key = appendText(appendText(key, a.name), a.value)
 	}
 	s.key = key
-	if id, known = s.ids[string(key)]; !known {
+	id, known = s.ids[string(key)]
+	if !known {
 		id = int32(next)
 		s.ids[string(key)] = id
 	}

@@ -57,7 +57,8 @@ func (p *pipeline) filter(alternatives [][]*labels.Matcher) {
 			anchored[j] = anchor(m)
 			parse = parse || p.mayBeInline(m.Name)
 		}
-		if choices[i] = join(anchored, " and "); len(matchers) > 1 {
+		choices[i] = join(anchored, " and ")
+		if len(matchers) > 1 {
 			choices[i] = "(" + choices[i] + ")"
 		}
 	}

@@ -42,7 +42,8 @@ func (s *Source) SpanQuantile(ctx context.Context, f telemetry.SpanFilter, q flo
 	}
 	result, err := s.aggregate(ctx, f, function, g)
 	groups := len(result.Data)
-	if result.Data = telemetry.MergeSeries(result.Data, func(a, b float64) float64 { return max(a, b) }); len(result.Data) < groups {
+	result.Data = telemetry.MergeSeries(result.Data, func(a, b float64) float64 { return max(a, b) })
+	if len(result.Data) < groups {
 		result.Warnings = append(result.Warnings, "where a group goes by several names, the highest of their quantiles is shown")
 	}
 	return result, err

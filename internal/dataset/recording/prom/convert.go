@@ -134,7 +134,8 @@ func (c *Converter) describe(m pmetric.Metric) (telemetry.Metric, error) {
 		return metric, nil
 	}
 	var err error
-	if metric.Name = c.names[otlp]; metric.Name == "" {
+	metric.Name = c.names[otlp]
+	if metric.Name == "" {
 		namer := otlptranslator.MetricNamer{WithMetricSuffixes: true}
 		metric.Name, err = namer.Build(otlp)
 		c.names[otlp] = metric.Name

@@ -25,7 +25,7 @@ func (c *Collector) AddEarlierDays(ctx context.Context, f observed.Frame, series
 		return ago.Abs() <= around.Duration() || w.From.Add(-ago).After(c.request.Now) && ago < 0
 	})
 	read := mapEach(days, func(ago time.Duration) map[*observed.Series][]telemetry.Point {
-		return c.again(ctx, series, around.Shift(-ago), 0)
+		return c.readAgain(ctx, series, around.Shift(-ago), 0)
 	})
 	for _, s := range series {
 		s.Earlier = map[time.Duration][]telemetry.Point{}
@@ -47,8 +47,8 @@ func (c *Collector) AddYesterday(ctx context.Context, o *observed.Observations, 
 	}
 }
 
-// again reads series for another time, at their own step unless a longer one is given.
-func (c *Collector) again(ctx context.Context, series []*observed.Series, w telemetry.Window, step time.Duration) map[*observed.Series][]telemetry.Point {
+// readAgain reads series for another time, at their own step unless a longer one is given.
+func (c *Collector) readAgain(ctx context.Context, series []*observed.Series, w telemetry.Window, step time.Duration) map[*observed.Series][]telemetry.Point {
 	points := map[*observed.Series][]telemetry.Point{}
 	for _, r := range c.metrics {
 		own := slices.DeleteFunc(slices.Clone(series), func(s *observed.Series) bool { return s.Meta.Datasource != r.source.Info().UID })
@@ -62,7 +62,7 @@ func (c *Collector) again(ctx context.Context, series []*observed.Series, w tele
 		t.step = max(t.step, step)
 		for _, read := range r.asExtra().read(ctx, r.readingsOf(own), t) {
 			for _, s := range own {
-				if s.Party == read.Party && s.Quantity == read.Quantity {
+				if s.Subject == read.Subject && s.Quantity == read.Quantity {
 					points[s] = read.Points
 				}
 			}
@@ -143,7 +143,7 @@ func (r *metricReader) addReasons(ctx context.Context, w telemetry.Window, s *ob
 func (c *Collector) Follow(ctx context.Context, curve observed.Curve, w telemetry.Window) ([]telemetry.Point, time.Duration) {
 	step := max(curve.Step, w.Step(2*framePoints))
 	if curve.Series != nil {
-		return c.again(ctx, []*observed.Series{curve.Series}, w, step)[curve.Series], step
+		return c.readAgain(ctx, []*observed.Series{curve.Series}, w, step)[curve.Series], step
 	}
 	points, _ := c.followEvents(ctx, curve, w, step)
 	return points, step
@@ -193,6 +193,16 @@ func perSecond(counts []telemetry.Series, w telemetry.Window, step time.Duration
 		points[i].Value /= step.Seconds()
 	}
 	return points
+}
+
+// MetricQuery returns the query for just a series' owner. It sends nothing.
+func (c *Collector) MetricQuery(s *observed.Series) string {
+	for _, r := range c.metrics {
+		if r.source.Info().UID == s.Meta.Datasource {
+			return promexpr.JoinTargets(r.conventions, r.expr(s.Query, r.selectorOf(s), s.Step))
+		}
+	}
+	return s.Meta.Query
 }
 
 // LogQuery returns the search for just a curve's lines, or nothing if it cannot be run.

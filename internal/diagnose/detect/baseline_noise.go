@@ -7,16 +7,16 @@ import (
 	"srelens/internal/telemetry"
 )
 
-// usualUnrest runs the same search on the baseline itself: its first third against
+// baselineNoise runs the same search on the baseline itself: its first third against
 // the rest, and its last. A system that shows trouble both times is restless, and
 // these findings are returned.
-func usualUnrest(f observed.Frame, series []*observed.Series, d *Directory) []Finding {
+func baselineNoise(f observed.Frame, series []*observed.Series, d *Directory) []Finding {
 	// With few series, one earlier blip would set the bar.
 	const many = 100
 	if len(series) < many {
 		return nil
 	}
-	first := FirstData(series)
+	first := observed.FirstData(series)
 	calm := f[observed.Before].Intersect(telemetry.Window{From: first, To: f[observed.Before].To})
 	third := min(calm.Duration()/3, 2*f[observed.During].Duration())
 	early, late := calm.From.Add(third), calm.To.Add(-third)
@@ -26,7 +26,8 @@ func usualUnrest(f observed.Frame, series []*observed.Series, d *Directory) []Fi
 		{{From: early, To: calm.To}, {From: calm.From, To: early}},
 	} {
 		found, _ := metricFindings(trial, series, d)
-		if found = slices.DeleteFunc(found, func(f Finding) bool { return !mayBeUnrest(f) }); len(found) == 0 {
+		found = slices.DeleteFunc(found, func(f Finding) bool { return !mayBeNoise(f) })
+		if len(found) == 0 {
 			return nil
 		}
 		usual = append(usual, found...)
@@ -34,11 +35,11 @@ func usualUnrest(f observed.Frame, series []*observed.Series, d *Directory) []Fi
 	return usual
 }
 
-// discountUnrest weakens the findings that do not outdo what the calm time shows.
-func discountUnrest(findings []Finding, usual func() []Finding) {
+// discountNoise weakens the findings that do not outdo what the calm time shows.
+func discountNoise(findings []Finding, usual func() []Finding) {
 	const margin, part = 1.2, 0.6
 	for i, f := range findings {
-		if mayBeUnrest(f) && slices.ContainsFunc(usual(), func(u Finding) bool {
+		if mayBeNoise(f) && slices.ContainsFunc(usual(), func(u Finding) bool {
 			return u.Symptom == f.Symptom && (f.Brief || !u.Brief) && margin*u.Size >= f.Size
 		}) {
 			findings[i].Trouble, findings[i].Strength = false, part*f.Strength
@@ -46,8 +47,8 @@ func discountUnrest(findings []Finding, usual func() []Finding) {
 	}
 }
 
-// mayBeUnrest reports trouble of a sort that calm systems can show. They do not fail, restart or run out of anything.
-func mayBeUnrest(f Finding) bool {
+// mayBeNoise reports trouble of a sort that calm systems can show. They do not fail, restart or run out of anything.
+func mayBeNoise(f Finding) bool {
 	harm := f.Symptom.Felt() && (f.Symptom != Latency || !f.Brief) || f.Symptom == Restarts
-	return f.Trouble && !harm && f.Limit < nearLimit
+	return f.Trouble && !harm && f.Limit < NearLimit
 }
