@@ -3,6 +3,7 @@ package evidence
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // Unsupported is a claim that the evidence does not bear out.
@@ -13,10 +14,13 @@ type Unsupported struct {
 
 // Given is what an answer may draw on besides the evidence.
 type Given struct {
-	// Asked is the user's own words. An answer may refer to them, but they prove nothing.
+	// Asked is the user's own words, and background such as a runbook. An answer
+	// may refer to them, but they prove nothing.
 	Asked string
 	// Told is what tools said without evidence, such as what they could not check.
 	Told string
+	// Now is the present as the model was told it.
+	Now time.Time
 }
 
 // Check compares an answer's citations, figures, times, ids, quotations and
@@ -25,28 +29,20 @@ type Given struct {
 // It matches values, not meaning: a false story told in true figures passes.
 func Check(answer string, held []Evidence, given Given) (string, []Unsupported) {
 	answer = WithoutLinks(answer)
-	c := checker{held: map[string]*facts{}, asked: textFacts(given.Asked), told: textFacts(given.Told)}
-	for _, e := range held {
-		c.held[e.ID] = factsOf(e)
-		c.all = append(c.all, c.held[e.ID])
-	}
-	c.all = append(c.all, c.asked, c.told)
-
+	c := newChecker(answer, held, given)
 	sentences := splitSentences(answer)
-	bracketed := citationsIn(strings.Join(citation.FindAllString(answer, -1), ""))
-	cited := slices.DeleteFunc(citationsIn(answer), func(id string) bool {
-		return c.held[id] == nil && c.all.has(id) && !slices.Contains(bracketed, id) // an error code, such as E11000
-	})
-	for _, id := range cited {
-		if c.held[id] == nil {
-			c.flag(id, "there is no such evidence in this conversation")
-		}
+	c.checkCitations(answer, sentences)
+	if c.foreign {
+		markClosingAdvice(sentences)
 	}
-	if i := slices.IndexFunc(sentences, sentence.states); len(cited) == 0 && i >= 0 {
-		c.flag(sentences[i].text, "the answer cites no evidence, so it is not a finding")
+	claims := make([]*claim, len(sentences))
+	for i, s := range sentences {
+		claims[i] = c.read(s)
 	}
-	for _, s := range sentences {
-		c.checkSentence(s, cited)
+	for i, claim := range claims {
+		c.checkLiterals(claim)
+		c.checkClocks(claim)
+		c.checkFigures(claim, claims[max(0, i-1)])
 	}
 	return answer, c.faults
 }
@@ -54,8 +50,27 @@ func Check(answer string, held []Evidence, given Given) (string, []Unsupported) 
 type checker struct {
 	held        map[string]*facts
 	asked, told *facts
-	all         sources // held and given
+	evidence    sources // all that is held
+	all         sources // the same, and what is given
+	now         []clock
+	foreign     bool     // the answer is not in English
+	cites       []string // of the whole answer
+	shown       []value  // the figures of the evidence that the answer gives with their citation
 	faults      []Unsupported
+}
+
+func newChecker(answer string, held []Evidence, given Given) *checker {
+	c := &checker{held: map[string]*facts{}, asked: textFacts(given.Asked), told: textFacts(given.Told)}
+	for _, e := range held {
+		c.held[e.ID] = factsOf(e)
+		c.evidence = append(c.evidence, c.held[e.ID])
+	}
+	c.all = append(slices.Clip(c.evidence), c.asked, c.told)
+	if !given.Now.IsZero() {
+		c.now = clocksIn(given.Now.Format("15:04"))
+	}
+	c.foreign = notEnglish.MatchString(withoutQuotations(answer))
+	return c
 }
 
 func (c *checker) flag(claim, reason string) {
@@ -64,39 +79,77 @@ func (c *checker) flag(claim, reason string) {
 	}
 }
 
-// checkSentence holds a sentence to its own citations or, lacking any, to those
-// of the whole answer.
-func (c *checker) checkSentence(s sentence, answerCites []string) {
-	if s.advice && len(s.cites) == 0 {
-		c.checkIDs(s.text, c.all, "the evidence")
+func (c *checker) checkCitations(answer string, sentences []sentence) {
+	bracketed := CitationsIn(strings.Join(citation.FindAllString(answer, -1), ""))
+	c.cites = slices.DeleteFunc(CitationsIn(answer), func(id string) bool {
+		return c.held[id] == nil && !slices.Contains(bracketed, id) && c.all.has(id) // an error code, such as E11000
+	})
+	for _, id := range c.cites {
+		if c.held[id] == nil {
+			c.flag(id, "there is no such evidence in this conversation")
+		}
+	}
+	if len(c.cites) > 0 {
 		return
 	}
-	ids := s.cites
-	if len(ids) == 0 {
-		ids = answerCites
+	if i := slices.IndexFunc(sentences, sentence.states); i >= 0 {
+		c.flag(sentences[i].text, "the answer cites no evidence, so it is not a finding")
 	}
-	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return c.held[id] == nil })
-	cited, where := c.all, "the evidence"
-	if len(ids) > 0 {
-		cited, where = sources{c.told}, strings.Join(ids, ", ")
-		if !affirms(s.text) {
-			cited = append(cited, c.asked)
-		}
-		for _, id := range ids {
-			cited = append(cited, c.held[id])
-		}
-	}
-	c.checkIDs(s.text, cited, where)
-	rest := c.checkQuotes(s, cited, where)
-	c.checkNames(rest, len(s.cites) > 0, cited, where)
-	c.checkClocks(rest)
-	c.checkFigures(rest, len(ids), cited, where)
 }
 
-func (c *checker) checkClocks(text string) {
-	for _, claimed := range clocksIn(text) {
-		if !c.all.hasClock(claimed) {
-			c.flag(claimed.text, "this time is not in the evidence")
-		}
+// markClosingAdvice takes an uncited last sentence for the next step, which the
+// prompt puts there. It stands in for the verbs that mark advice in English.
+func markClosingAdvice(sentences []sentence) {
+	last := len(sentences) - 1
+	if last > 0 && !citation.MatchString(sentences[last].text) && !strings.HasPrefix(sentences[last].text, "|") {
+		sentences[last].advice = true
 	}
+}
+
+// claim is a sentence with the evidence that it rests on.
+type claim struct {
+	sentence
+	asserted string // the sentence without its proposals
+	prose    string // the same without its quotations and citations
+	cited    sources
+	where    string // names cited for the reader
+
+	// stated holds the values of the figures that the cited evidence states, and
+	// unstated the other figures.
+	stated   []value
+	unstated []figure
+	accepted []value // of all its figures that passed
+}
+
+// read holds a sentence to its own citations or, lacking any, to those of the whole answer.
+func (c *checker) read(s sentence) *claim {
+	ids := s.cites
+	if len(ids) == 0 {
+		ids = c.cites
+	}
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return c.held[id] == nil })
+	cl := &claim{sentence: s, asserted: s.findings(), cited: c.all, where: "the evidence"}
+	if len(ids) > 0 {
+		cl.cited, cl.where = nil, strings.Join(ids, ", ")
+		for _, id := range ids {
+			cl.cited = append(cl.cited, c.held[id])
+		}
+		cl.cited = append(cl.cited, c.told)
+	}
+	if !s.code {
+		cl.prose = c.proseOf(cl.asserted)
+		c.readFigures(cl)
+	}
+	return cl
+}
+
+// anchored reports whether the citation is right for the sentence, so that it may
+// mention other evidence in passing.
+func (cl *claim) anchored() bool {
+	return len(cl.cites) == 0 || len(cl.stated) > 0 || slices.ContainsFunc(quotation.FindAllString(cl.asserted, -1), cl.cited.has)
+}
+
+// mayEcho reports whether the sentence repeats the asker without making their words its own.
+func (cl *claim) mayEcho() bool {
+	return !assent.MatchString(cl.text) && (doubt.MatchString(cl.text) || asker.MatchString(cl.text))
 }

@@ -6,112 +6,217 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// Words that let a sentence work a figure out from the evidence. Without them,
-// the many sums and differences would match a wrong figure by chance.
-var (
-	between    = regexp.MustCompile(`(?i)\b(?:before|after|later|earlier|into|apart|ahead|lasted|preced\w+|follow\w+|gap)\b|[분초] ?(?:전|후|뒤|먼저|만에|동안)|[分秒](?:前|後|間)`)
-	remainder  = regexp.MustCompile(`(?i)succe|availability|\b(?:other|others|remaining|rest)\b|성공|나머지|成功|残り`)
-	together   = regexp.MustCompile(`(?i)\b(?:together|combined|in total|between them|altogether)\b|합치|합쳐|합계|合わせ|合計`)
-	percentile = regexp.MustCompile(`(?i)% of .*\b(?:longer|slower|faster|within|under|less than|more than)\b|\b(?:slowest|fastest) \d+%`)
-	// ownCount finds a count of what the sentence cites.
-	ownCount = regexp.MustCompile(`(?i)\b(\d) (?:\w+ )?(?:signals|sources|findings|queries|pieces of evidence|lines of evidence)\b`)
+// How far beyond a bound a value may lie. "Under 100 ms" is a fair way to tell 20 ms,
+// but so many values can be derived that one must lie close.
+const (
+	statedReach  = 10
+	derivedReach = 1.5
 )
 
-func (c *checker) checkFigures(text string, citations int, cited sources, where string) {
-	var found, missing []figure
-	for _, claimed := range figuresIn(withoutOdds(text, cited)) {
-		matches := claimed.matches
-		// Among all ratios, a figure that the asker guessed is found by chance too often.
-		if !claimed.change && claimed.kind == share && (sources{c.asked}).hasFigure(claimed.isStated) {
-			matches = claimed.isStated
+// readFigures sorts a claim's figures by whether the evidence that it cites states them.
+func (c *checker) readFigures(cl *claim) {
+	for _, f := range figuresIn(cl.prose, c.foreign) {
+		var closest *value
+		for _, source := range cl.cited {
+			for _, v := range source.stated() {
+				if f.matches(v) && (closest == nil || f.copies(v)) {
+					closest = &v
+				}
+			}
 		}
-		if cited.hasFigure(matches) || c.restates(claimed, cited) || (remainder.MatchString(text) && cited.hasFigure(claimed.isRestOf)) {
-			found = append(found, claimed)
+		if closest == nil {
+			cl.unstated = append(cl.unstated, f)
 		} else {
-			missing = append(missing, claimed)
+			cl.stated = append(cl.stated, *closest)
 		}
 	}
-	if len(missing) == 0 {
+	c.shown = append(c.shown, cl.stated...)
+}
+
+// checkFigures flags each figure that the cited evidence does not state, unless it is
+// borrowed from elsewhere, or worked out in a way that a reader can follow.
+func (c *checker) checkFigures(cl, previous *claim) {
+	shown, open := slices.Clone(cl.stated), []figure{}
+	for _, f := range cl.unstated {
+		if c.borrowed(cl, f) {
+			shown = append(shown, f.value())
+		} else {
+			open = append(open, f)
+		}
+	}
+	follows := sync.OnceValue(func() []value { return c.derivations(cl) })
+	open = slices.DeleteFunc(open, func(f figure) bool {
+		f.change = f.change || (!f.level && (c.foreign || comparison.MatchString(cl.prose) || remainder.MatchString(cl.prose)))
+		ok := !c.guessed(f) && supports(follows(), f)
+		if ok {
+			shown = append(shown, f.value())
+		}
+		return ok
+	})
+	cl.accepted = shown
+	if len(open) == 0 {
 		return
 	}
-	// A figure may also follow from the others in its sentence.
-	derived := append(derive(found), spans(clocksIn(text))...)
-	if between.MatchString(text) {
-		derived = append(derived, cited.spans()...)
+	about := cl.prose
+	if previous != cl && (len(shown) == 0 || !citation.MatchString(cl.text)) && !strings.HasPrefix(cl.text, "|") { // "That is 22 times as many."
+		shown, about = slices.Concat(shown, previous.accepted), about+previous.prose
 	}
-	if together.MatchString(text) {
-		derived = append(derived, cited.sums()...)
+	if remainder.MatchString(about) {
+		shown = append(shown, complements(shown)...)
 	}
-	if percentile.MatchString(text) && slices.ContainsFunc(found, func(f figure) bool { return f.kind == duration }) {
-		derived = append(derived, cited.percentiles()...)
-	}
-	if match := ownCount.FindStringSubmatch(text); match != nil && match[1] == strconv.Itoa(citations) {
-		derived = append(derived, exact(plain, float64(citations)))
-	}
-	for _, claimed := range missing {
-		if claimed.change = true; !slices.ContainsFunc(derived, claimed.matches) && !cited.names(claimed) {
-			c.flag(claimed.text, "this figure is not in "+where)
+	for _, f := range open {
+		guessed := c.guessed(f)
+		f.change = !f.level // the operands are in sight
+		if guessed || !supports(append(worked(shown), shown...), f) {
+			c.flag(f.text, "this figure is not in "+cl.where)
 		}
 	}
 }
 
-// restates reports whether a figure of the question is used as a bound that the
-// evidence bears out ("over 30%"), or as the time looked at ("the last 2 hours").
-func (c *checker) restates(claimed figure, cited sources) bool {
-	if !(sources{c.asked}).hasFigure(claimed.isStated) {
-		return false
-	}
-	return claimed.period || cited.hasFigure(claimed.bounds)
+func supports(derived []value, f figure) bool {
+	return slices.ContainsFunc(derived, func(v value) bool { return f.matches(v) || f.bounds(v, derivedReach) })
 }
 
-var odds = regexp.MustCompile(`\b1 (?:in|out of)(?: every)? (\d{1,3})\b`)
+// guessed reports whether f is a share from the question. Among all that can be
+// derived, it would be found by chance too often.
+func (c *checker) guessed(f figure) bool {
+	return !f.change && f.units[0].kind == share && (sources{c.asked}).state(f.copies)
+}
 
-// withoutOdds drops each "1 in 5" that rounds a stated share.
-func withoutOdds(text string, cited sources) string {
-	return odds.ReplaceAllStringFunc(text, func(match string) string {
-		whole, _ := strconv.ParseFloat(odds.FindStringSubmatch(match)[1], 64) // the pattern allows only digits
-		if cited.hasFigure(func(f figure) bool { return f.kind == share && !f.derived && math.Round(1/f.value()) == whole }) {
-			return ";"
+// borrowed reports whether f rightly comes from somewhere other than the values of the cited evidence.
+func (c *checker) borrowed(cl *claim, f figure) bool {
+	if (sources{c.asked}).state(f.copies) {
+		contrasted := !assent.MatchString(cl.text) && slices.ContainsFunc(cl.stated, func(v value) bool { return v.kind == f.units[0].kind && v.amount > 0 })
+		if f.period || cl.mayEcho() || contrasted || cl.cited.state(func(v value) bool { return f.bounds(v, math.MaxFloat64) }) {
+			return true
 		}
-		return match
+	}
+	return cl.cited.state(func(v value) bool { return f.bounds(v, statedReach) }) ||
+		(f.things && f.numbers[0].written <= float64(c.countable())) ||
+		slices.ContainsFunc(c.shown, f.copies) ||
+		(len(cl.cites) == 0 && slices.ContainsFunc(c.shown, f.matches)) ||
+		cl.cited.name(f) ||
+		(cl.anchored() && f.telling() && c.related(cl).state(f.copies))
+}
+
+// related returns the evidence that the answer cites elsewhere, or that is about a
+// service of the claim: one that it names or, if it names none, one that it cites.
+func (c *checker) related(cl *claim) sources {
+	about := cl.cited.hasService
+	if named := c.servicesIn(cl.prose); len(named) > 0 {
+		about = func(service string) bool {
+			return slices.ContainsFunc(named, func(name string) bool { return strings.EqualFold(name, service) })
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(c.evidence), func(f *facts) bool {
+		return len(c.cites) > 0 && !slices.Contains(c.cites, f.ID) && !slices.ContainsFunc(f.services(), about)
 	})
 }
 
-// mostSummands bounds the pairs: among those of a long table, any sum could be found.
-const mostSummands = 6
+// telling reports whether f is unlikely to be in other evidence by chance.
+func (f figure) telling() bool {
+	written := f.numbers[0].written
+	return written > 10 || written != math.Trunc(written)
+}
 
-// sums returns the sum of each two of the first figures of a kind that the sources state.
-func (s sources) sums() (all []figure) {
-	stated := map[kind][]float64{}
-	for _, facts := range s {
-		for _, f := range facts.figures() {
-			if f.kind == factor && strings.HasSuffix(f.text, "times") { // "logged 67 times"
-				f.kind = plain
+// countable is the most services, rows or pieces of evidence that an answer could have counted.
+func (c *checker) countable() int {
+	most, services := 0, map[string]bool{}
+	for _, f := range c.all {
+		most = max(most, len(f.Table.Rows))
+		for _, name := range f.services() {
+			services[name] = true
+		}
+	}
+	return max(most, len(services), len(c.cites))
+}
+
+// derivations returns what follows from the evidence that a claim cites.
+func (c *checker) derivations(cl *claim) []value {
+	words, clocks := wordsOf(cl.text), clocksIn(cl.prose)
+	all := spans(clocks)
+	var headlines [][]value
+	for _, f := range cl.cited {
+		all = append(all, f.derived(words)...)
+		if remainder.MatchString(cl.prose) {
+			all = append(all, complements(f.stated())...)
+		}
+		if len(clocksIn(cl.prose)) < 2 {
+			clocks = append(clocks, f.clocks()[:min(len(f.clocks()), maxClocks/2)]...)
+		}
+		if headline := f.headline(); len(headline) > 0 && f != c.told {
+			headlines = append(headlines, headline)
+		}
+	}
+	all = append(all, spans(clocks)...)
+	for _, moment := range clocks[:min(len(clocks), maxClocks/2)] { // "20 minutes ago"
+		all = append(all, spans(append([]clock{moment}, c.now...))...)
+	}
+	if len(cl.cites) > 0 {
+		all = append(all, across(headlines)...)
+	}
+	if percentileUse.MatchString(cl.prose) {
+		all = append(all, cl.cited.percentiles()...)
+	}
+	return all
+}
+
+// across combines like with like in several pieces of evidence: the first figure of each, and the second of each.
+func across(headlines [][]value) []value {
+	var all []value
+	for position := range 2 {
+		var like []value
+		for _, headline := range headlines {
+			if position < len(headline) {
+				like = append(like, headline[position])
 			}
-			earlier := stated[f.kind]
-			if f.derived || len(earlier) == mostSummands || slices.Contains(earlier, f.value()) {
-				continue
-			}
-			for _, value := range earlier {
-				all = append(all, exact(f.kind, value+f.value()))
-			}
-			stated[f.kind] = append(earlier, f.value())
+		}
+		all = slices.Concat(all, totals(like), compared(like, 2))
+	}
+	return all
+}
+
+var (
+	metricName     = regexp.MustCompile(`\b[A-Za-z]\w*(?:[_:]\w+)+|\b[pP]\d\d\b`)
+	percentileName = regexp.MustCompile(`\b[pP](\d\d)\b|quantile\(0\.(\d\d)\b`)
+	// queryFigure finds 5m in rate(x[5m]), 0.99 in a quantile, 503 in code="503" and 15 in node_load15.
+	queryFigure = regexp.MustCompile(`\d+(?:\.\d+)?(?:(?:ms|[smh])(?:\b|_))?`)
+)
+
+// measured returns the query of a piece of evidence, and the names of its metrics.
+func (f *facts) measured() string {
+	return hexID.ReplaceAllString(f.Query, "") + " " + strings.Join(metricName.FindAllString(f.text(), -1), " ")
+}
+
+// percentiles returns the shares below and above each percentile that the sources measure.
+func (s sources) percentiles() (all []value) {
+	for _, f := range s {
+		for _, match := range percentileName.FindAllStringSubmatch(f.measured(), -1) {
+			below, _ := strconv.Atoi(match[1] + match[2]) // the pattern allows only digits
+			all = append(all, derived(share, float64(below)/100), derived(share, float64(100-below)/100))
 		}
 	}
 	return all
 }
 
-var percentileName = regexp.MustCompile(`\b[pP](\d\d)\b|quantile\(0\.(\d\d)\b`)
+var shortVersion = regexp.MustCompile(`^\d+\.\d+`)
 
-// percentiles returns the shares below and above each percentile that the sources measure.
-func (s sources) percentiles() (all []figure) {
-	for _, f := range s {
-		for _, match := range percentileName.FindAllStringSubmatch(f.query, -1) {
-			below, _ := strconv.Atoi(match[1] + match[2]) // the pattern allows only digits
-			all = append(all, exact(share, float64(below)/100), exact(share, float64(100-below)/100))
-		}
+// name reports whether a figure is part of a query, a metric's name or a version. Such
+// a figure says what was measured, so it never stands for a measured share or rate.
+func (s sources) name(f figure) bool {
+	if k := f.units[0].kind; k != plain && k != duration {
+		return false
 	}
-	return all
+	version := shortVersion.FindString(f.text)
+	return slices.ContainsFunc(s, func(source *facts) bool {
+		if f.bare && version != "" && strings.Contains(source.text(), version+".") {
+			return true
+		}
+		return slices.ContainsFunc(queryFigure.FindAllString(source.measured(), -1), func(part string) bool {
+			return slices.ContainsFunc(valuesIn(strings.TrimSuffix(part, "_")), f.matches)
+		})
+	})
 }

@@ -4,77 +4,138 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
-var corpusQuestion = Given{Asked: "Why did errors spike between 09:50 and 10:05? Did they pass 50%?"}
+// A batch is a folder of model-written, model-labelled answers about synthetic
+// incidents. NAME.json holds what the tools returned, and NAME.txt the answers,
+// between lines of "---", each after its question, which starts with "? ". An answer
+// is true as it stands; {{true|kind:wrong}} also yields one with that one change.
 
-func corpusEvidence(t testing.TB) []Evidence {
-	var held []Evidence
-	if err := json.Unmarshal([]byte(readTestdata(t, "evidence.json")), &held); err != nil {
-		t.Fatal(err)
-	}
-	return held
+type incident struct {
+	Now      time.Time
+	Told     string
+	Evidence []Evidence
 }
 
-func readTestdata(t testing.TB, name string) string {
-	data, err := os.ReadFile("testdata/" + name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+type sample struct {
+	incident
+	asked, answer string
+	change        string // the corruption, in its context
+}
+
+func (s sample) check() []Unsupported {
+	_, faults := Check(s.answer, s.Evidence, Given{Asked: s.asked, Told: s.Told, Now: s.Now})
+	return faults
 }
 
 var corruption = regexp.MustCompile(`\{\{([^|]*)\|(\w+):([^}]*)\}\}`)
 
-// corpusAnswers returns the answers by label: "true", or what was corrupted.
-// Each labelled figure is also scaled, which no author chose.
-func corpusAnswers(t testing.TB) map[string][]string {
-	answers := map[string][]string{}
+// readBatch returns the samples by label: "true", or what was corrupted. Each
+// labelled figure is also scaled, which no author chose.
+func readBatch(t testing.TB, name string) map[string][]sample {
+	samples := map[string][]sample{}
 	truth := func(text string) string { return corruption.ReplaceAllString(text, "$1") }
-	for _, text := range strings.Split(readTestdata(t, "answers.txt"), "\n\n")[1:] {
-		answers["true"] = append(answers["true"], truth(text))
-		for _, at := range corruption.FindAllStringSubmatchIndex(text, -1) {
-			add := func(label, wrong string) {
-				answers[label] = append(answers[label], truth(text[:at[0]])+wrong+truth(text[at[1]:]))
+	files, _ := filepath.Glob(filepath.Join("testdata", name, "*.txt")) // the pattern is valid
+	for _, file := range files {
+		var s sample
+		if err := json.Unmarshal(readFile(t, strings.TrimSuffix(file, "txt")+"json"), &s.incident); err != nil {
+			t.Fatal(err)
+		}
+		for text := range strings.SplitSeq(string(readFile(t, file)), "\n---\n") {
+			if rest, ok := strings.CutPrefix(text, "? "); ok { // or else the question before holds
+				s.asked, text, _ = strings.Cut(rest, "\n")
 			}
-			add(text[at[4]:at[5]], text[at[6]:at[7]])
-			if value, err := strconv.ParseFloat(text[at[2]:at[3]], 64); err == nil && text[at[4]:at[5]] == "figure" {
-				add("scaled figure", Number(value*0.7))
-				add("scaled figure", Number(value*1.3))
+			add := func(label, answer string) {
+				s.answer = answer
+				samples[label] = append(samples[label], s)
+			}
+			add("true", truth(text))
+			for _, at := range corruption.FindAllStringSubmatchIndex(text, -1) {
+				with := func(wrong string) string {
+					head, tail := truth(text[:at[0]]), truth(text[at[1]:])
+					s.change = strconv.Quote(head[max(0, len(head)-40):] + "»" + wrong + "«" + tail[:min(len(tail), 40)])
+					return head + wrong + tail
+				}
+				add(text[at[4]:at[5]], with(text[at[6]:at[7]]))
+				if value, err := strconv.ParseFloat(text[at[2]:at[3]], 64); err == nil && text[at[4]:at[5]] == "figure" {
+					add("scaled figure", with(Number(value*0.7)))
+					add("scaled figure", with(Number(value*1.3)))
+				}
 			}
 		}
 	}
-	return answers
+	return samples
 }
 
-// TestCorpus prints its measurements with -v.
+func readFile(t testing.TB, name string) []byte {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// claimsIn counts the sentences and rows that have a digit or a quotation.
+func claimsIn(answer string) (n int) {
+	for _, s := range splitSentences(answer) {
+		if text := citation.ReplaceAllString(s.text, ""); strings.ContainsAny(text, "0123456789") || quotation.MatchString(text) {
+			n++
+		}
+	}
+	return n
+}
+
+// TestCorpus prints its measurements with -v. Its limits guard what was measured.
 func TestCorpus(t *testing.T) {
-	held, answers := corpusEvidence(t), corpusAnswers(t)
-	mayMiss := map[string]float64{"true": 0.01, "figure": 0.05, "scaled figure": 0.05, "name": 0.1}
-	for _, label := range slices.Sorted(maps.Keys(answers)) {
-		missed := 0
-		for _, answer := range answers[label] {
-			if _, faults := Check(answer, held, corpusQuestion); (len(faults) == 0) != (label == "true") {
-				missed++
-				t.Logf("misjudged (%s): %s %v", label, answer, faults)
+	for batch, limits := range map[string]struct{ falseFlags, misses float64 }{
+		"tuned": {0.01, 0.1},
+	} {
+		t.Run(batch, func(t *testing.T) {
+			t.Parallel()
+			samples := readBatch(t, batch)
+			var claims, flagged, flaggedAnswers int
+			falseFlags := map[Unsupported]bool{}
+			for _, s := range samples["true"] {
+				faults := s.check()
+				claims, flagged, flaggedAnswers = claims+claimsIn(s.answer), flagged+len(faults), flaggedAnswers+min(1, len(faults))
+				for _, fault := range faults {
+					falseFlags[fault] = true
+					t.Logf("flagged in %.30q: %v", s.answer, fault)
+				}
 			}
-		}
-		total := len(answers[label])
-		t.Logf("%s: %d of %d judged rightly", label, total-missed, total)
-		if float64(missed) > mayMiss[label]*float64(total) {
-			t.Errorf("%s: too many misjudged", label)
-		}
+			t.Logf("true: %d flags on %d claims, in %d of %d answers", flagged, claims, flaggedAnswers, len(samples["true"]))
+			delete(samples, "true")
+
+			var wrong, missed int
+			for _, label := range slices.Sorted(maps.Keys(samples)) {
+				caught := 0
+				for _, s := range samples[label] {
+					if slices.ContainsFunc(s.check(), func(fault Unsupported) bool { return !falseFlags[fault] }) {
+						caught++
+					} else {
+						t.Logf("missed (%s): %s", label, s.change)
+					}
+				}
+				t.Logf("%s: %d of %d caught", label, caught, len(samples[label]))
+				wrong, missed = wrong+len(samples[label]), missed+len(samples[label])-caught
+			}
+			if claims == 0 || float64(flagged) > limits.falseFlags*float64(claims) || float64(missed) > limits.misses*float64(wrong) {
+				t.Errorf("%d of %d true claims flagged, and %d of %d wrong ones missed", flagged, claims, missed, wrong)
+			}
+		})
 	}
 }
 
 func BenchmarkCheck(b *testing.B) {
-	held, answer := corpusEvidence(b), strings.Join(corpusAnswers(b)["true"][:20], "\n")
+	s := readBatch(b, "tuned")["true"][0]
 	for b.Loop() {
-		Check(answer, held, corpusQuestion)
+		s.check()
 	}
 }

@@ -10,108 +10,166 @@ import (
 	"srelens/internal/telemetry"
 )
 
-// facts is what one piece of evidence states, in the forms that claims are
-// matched with.
+// facts is what one piece of evidence states, in the forms that claims are matched
+// with. Reading is slow, so each form waits until a claim needs it.
 type facts struct {
-	words    string // see wordsOf
-	clocks   []clock
-	services []string
-	query    string // with the names of its metrics
-	// figures holds the stated ones and what follows from them. Reading them is
-	// slow, so it waits until a sentence cites this evidence.
-	figures func() []figure
+	Evidence
+	words    func() string // see wordsOf
+	clocks   func() []clock
+	services func() []string
+	prose    func() [][]value   // by sentence
+	cells    func() [][][]value // by row and column
+	stated   func() []value     // all of both
 }
 
-// textFacts reads running text, along with figures that it only implies.
-func textFacts(text string, implied ...figure) *facts {
-	return &facts{words: wordsOf(text), clocks: clocksIn(text), figures: sync.OnceValue(func() []figure {
-		// Figures are combined only within a sentence or row: among all pairs of
-		// a large table, almost any figure could be found.
-		all := implied
-		for line := range strings.Lines(text) {
-			for _, sentence := range splitLine(line) {
-				stated := figuresIn(sentence)
-				all = append(all, slices.Concat(stated, derive(stated), spans(clocksIn(sentence)))...)
-			}
+func textFacts(text string) *facts { return factsOf(Evidence{Summary: text}) }
+
+func factsOf(e Evidence) *facts {
+	f := &facts{Evidence: e}
+	if f.Table == nil {
+		f.Table = &Table{}
+	}
+	f.words = sync.OnceValue(func() string {
+		names := []string{f.text(), f.Query, f.Datasource, f.Scope.String()}
+		for _, bar := range f.Waterfall {
+			names = append(names, bar.Service, bar.Name)
 		}
-		return all
-	})}
+		return wordsOf(strings.Join(append(names, f.windows()), "\n"))
+	})
+	f.clocks = sync.OnceValue(func() []clock { return clocksIn(f.text() + "\n" + f.windows()) })
+	f.services, f.prose, f.cells = sync.OnceValue(f.readServices), sync.OnceValue(f.readProse), sync.OnceValue(f.readCells)
+	f.stated = sync.OnceValue(func() []value {
+		return slices.Concat(slices.Concat(f.prose()...), slices.Concat(slices.Concat(f.cells()...)...))
+	})
+	return f
+}
+
+func (f *facts) text() string {
+	lines := append([]string{f.Summary, strings.Join(f.Table.Columns, " | ")}, f.Warnings...)
+	for _, row := range f.Table.Rows {
+		lines = append(lines, strings.Join(row, " | "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (f *facts) windows() string {
+	var text string
+	for _, w := range []telemetry.Window{f.Window, f.Baseline} {
+		if !w.IsZero() {
+			text += w.String() + "\n"
+		}
+	}
+	return text
 }
 
 var serviceMention = regexp.MustCompile(`^([a-z][\w.-]*): |(?:\bservice\w*|service\.name) ?=~? ?"(?:\(\.\*/\)\?)?([\w.-]+)"`)
 
-var metricName = regexp.MustCompile(`\b[A-Za-z]\w*(?:[_:]\w+)+|\b[pP]\d\d\b`)
-
-func factsOf(e Evidence) *facts {
-	lines := append([]string{e.Summary}, e.Warnings...)
-	var services []string
-	var implied []figure
-	for _, match := range serviceMention.FindAllStringSubmatch(e.Summary+"\n"+e.Query, -1) {
+func (f *facts) readServices() (services []string) {
+	for _, match := range serviceMention.FindAllStringSubmatch(f.Summary+"\n"+f.Query, -1) {
 		services = append(services, match[1]+match[2])
 	}
-	if t := e.Table; t != nil {
-		lines = append(lines, strings.Join(t.Columns, " | "))
-		implied = tableFigures(e.Summary, t)
-		column := slices.Index(t.Columns, "service")
-		for _, row := range t.Rows {
-			lines = append(lines, strings.Join(row, " | "))
-			if column >= 0 && column < len(row) {
-				services = append(services, row[column])
+	column := slices.Index(f.Table.Columns, "service")
+	for _, row := range f.Table.Rows {
+		if column >= 0 && column < len(row) {
+			services = append(services, row[column])
+		}
+	}
+	for _, bar := range f.Waterfall {
+		services = append(services, bar.Service)
+	}
+	return services
+}
+
+func (f *facts) readProse() (all [][]value) {
+	for line := range strings.Lines(strings.Join(append([]string{f.Summary}, f.Warnings...), "\n")) {
+		for _, sentence := range splitLine(line) {
+			if values := valuesIn(sentence); len(values) > 0 {
+				all = append(all, values)
 			}
 		}
 	}
-	names := []string{e.Query, e.Datasource, e.Scope.String()}
-	for _, bar := range e.Waterfall {
-		services, names = append(services, bar.Service), append(names, bar.Service, bar.Name)
-	}
-	var ends []clock
-	for _, w := range []telemetry.Window{e.Window, e.Baseline} {
-		if !w.IsZero() {
-			ends, implied = append(ends, clocksIn(w.String())...), append(implied, exact(duration, w.Duration().Seconds()))
-		}
-	}
-	implied = append(implied, countRates(e)...)
-	f := textFacts(strings.Join(lines, "\n"), implied...)
-	f.words += "\n" + wordsOf(strings.Join(names, "\n"))
-	f.clocks, f.services = append(ends, f.clocks...), services
-	f.query = e.Query + " " + strings.Join(metricName.FindAllString(strings.Join(lines, " "), -1), " ")
-	return f
+	return all
 }
 
-// countRates returns, as rates over the window, the counts of log lines that the
-// summary and the first rows lead with.
-func countRates(e Evidence) (rates []figure) {
-	if e.Signal != telemetry.Logs || e.Window.IsZero() {
-		return nil
-	}
-	lines := []string{quotation.ReplaceAllString(e.Summary, "")}
-	if t := e.Table; t != nil {
-		for _, row := range t.Rows[:min(len(t.Rows), 3)] {
-			lines = append(lines, strings.Join(row, " | "))
+func (f *facts) readCells() [][][]value {
+	rows := make([][][]value, len(f.Table.Rows))
+	for i, row := range f.Table.Rows {
+		for _, cell := range row {
+			rows[i] = append(rows[i], valuesIn(cell))
 		}
 	}
-	for _, line := range lines {
-		if counts := figuresIn(line); len(counts) > 0 && (counts[0].kind == plain || counts[0].kind == factor) { // "67 times"
-			rates = append(rates, exact(rate, counts[0].value()/e.Window.Duration().Seconds()))
-		}
-	}
-	return rates
+	return rows
 }
 
-// tableFigures returns the number of rows and, where the summary opens with a
-// total, the share of it that each of the leading rows has.
-func tableFigures(summary string, t *Table) []figure {
-	all := []figure{exact(plain, float64(len(t.Rows)+t.Omitted))}
-	totals := figuresIn(summary)
-	if len(totals) == 0 {
-		return all
+// headline returns the figures of the first sentence that has any.
+func (f *facts) headline() []value {
+	if prose := f.prose(); len(prose) > 0 {
+		return prose[0]
 	}
-	for _, row := range t.Rows[:min(len(t.Rows), 3)] {
-		if parts := figuresIn(strings.Join(row, " | ")); len(parts) > 0 && parts[0].kind == totals[0].kind && parts[0].value() < totals[0].value() {
-			all = append(all, exact(share, parts[0].value()/totals[0].value()))
+	return nil
+}
+
+// derived returns what follows from the evidence, for a sentence with the given words.
+func (f *facts) derived(words string) []value {
+	var all []value
+	for _, sentence := range f.prose() {
+		all = append(all, compared(sentence, 2)...)
+	}
+	leading := slices.Clone(f.headline())
+	if chosen := f.rowsAbout(words); len(chosen) > 0 {
+		all = append(all, fromTable(f.cells(), chosen)...)
+		for _, i := range chosen {
+			row := slices.Concat(f.cells()[i]...)
+			for _, total := range f.headline()[:min(len(f.headline()), 2)] { // a row's part of the total
+				if j := slices.IndexFunc(row, func(v value) bool { return v.kind == total.kind && v.amount > 0 }); j >= 0 {
+					all = append(all, compared([]value{row[j], total}, 1)...)
+				}
+			}
+			leading = append(leading, row[:min(len(row), 2)]...)
 		}
+	}
+	all = append(all, overTime(leading, f.Window.Duration().Seconds())...)
+	all = append(all, derived(duration, f.Window.Duration().Seconds()), derived(duration, f.Baseline.Duration().Seconds()))
+	if rows := len(f.Table.Rows) + f.Table.Omitted; rows > 0 {
+		all = append(all, derived(plain, float64(rows)))
+	}
+	if (sources{f}).has("no") || (sources{f}).has("none") {
+		all = append(all, derived(plain, 0), derived(share, 0))
+	}
+	if (sources{f}).has("all") {
+		all = append(all, derived(share, 1))
 	}
 	return all
+}
+
+// rowsAbout returns the rows that a sentence with the given words is about: those
+// that it names by a word that at most half of the rows have, or else the first two.
+func (f *facts) rowsAbout(words string) []int {
+	rows := make([]string, len(f.Table.Rows))
+	for i, row := range f.Table.Rows {
+		rows[i] = wordsOf(strings.Join(row, " "))
+	}
+	var chosen []int
+	for word := range strings.FieldsSeq(words) {
+		if len(word) < 3 || unicode.IsDigit(rune(word[0])) {
+			continue
+		}
+		var having []int
+		for i, row := range rows {
+			if strings.Contains(row, " "+word+" ") {
+				having = append(having, i)
+			}
+		}
+		if len(having) <= (len(rows)+1)/2 {
+			chosen = append(chosen, having...)
+		}
+	}
+	if len(chosen) == 0 {
+		return []int{0, 1}[:min(len(rows), 2)]
+	}
+	slices.Sort(chosen)
+	chosen = slices.Compact(chosen)
+	return chosen[:min(len(chosen), maxRows)]
 }
 
 var escapes = strings.NewReplacer(`\n`, " ", `\t`, " ")
@@ -136,46 +194,18 @@ func (s sources) has(text string) bool {
 }
 
 func (s sources) contains(words string) bool {
-	return slices.ContainsFunc(s, func(f *facts) bool { return strings.Contains(f.words, words) })
+	return slices.ContainsFunc(s, func(f *facts) bool { return strings.Contains(f.words(), words) })
 }
 
 func (s sources) hasService(name string) bool {
-	return slices.ContainsFunc(s, func(f *facts) bool { return slices.Contains(f.services, name) })
+	return slices.ContainsFunc(s, func(f *facts) bool { return slices.Contains(f.services(), name) })
 }
 
-func (s sources) hasClock(claimed clock) bool {
-	return slices.ContainsFunc(s, func(f *facts) bool { return slices.ContainsFunc(f.clocks, claimed.near) })
+func (s sources) hasClock(near func(clock) bool) bool {
+	return slices.ContainsFunc(s, func(f *facts) bool { return slices.ContainsFunc(f.clocks(), near) })
 }
 
-func (s sources) hasFigure(matches func(known figure) bool) bool {
-	return slices.ContainsFunc(s, func(f *facts) bool { return slices.ContainsFunc(f.figures(), matches) })
-}
-
-// spans returns the time between the moments that the sources name.
-func (s sources) spans() []figure {
-	var clocks []clock
-	for _, f := range s {
-		for _, c := range f.clocks {
-			if !slices.ContainsFunc(clocks, func(o clock) bool { return o.minute == c.minute && o.second == c.second }) {
-				clocks = append(clocks, c)
-			}
-		}
-	}
-	return spans(clocks)
-}
-
-// queryFigure finds 5m in rate(x[5m]), 0.99 in a quantile, 503 in code="503" and 15 in node_load15.
-var queryFigure = regexp.MustCompile(`\d+(?:\.\d+)?(?:(?:ms|[smh])(?:\b|_))?`)
-
-// names reports whether a figure is part of a query or of a metric's name. Such
-// a figure says what was measured, so it never stands for a measured share or rate.
-func (s sources) names(claimed figure) bool {
-	if claimed.kind != plain && claimed.kind != duration {
-		return false
-	}
-	return slices.ContainsFunc(s, func(f *facts) bool {
-		return slices.ContainsFunc(queryFigure.FindAllString(f.query, -1), func(part string) bool {
-			return slices.ContainsFunc(figuresIn(strings.TrimSuffix(part, "_")), claimed.matches)
-		})
-	})
+// state reports whether the sources state a value that passes a test.
+func (s sources) state(test func(value) bool) bool {
+	return slices.ContainsFunc(s, func(f *facts) bool { return slices.ContainsFunc(f.stated(), test) })
 }

@@ -1,9 +1,9 @@
 package evidence
 
 import (
-	"cmp"
 	"math"
 	"slices"
+	"strings"
 )
 
 // kind is what a figure measures. Each has one base unit.
@@ -18,97 +18,92 @@ const (
 	rate          // per second
 )
 
-// figure is a number with its unit. Signs are dropped: prose says "fell by".
-type figure struct {
-	text    string
+// value is an amount that the evidence states, or that follows from it.
+type value struct {
 	kind    kind
-	written float64 // as written, before its unit
-	scales  []float64
-	// slack is how far, in the written unit, the truth may lie from it. In a
-	// known figure it is the error that it inherits from rounded operands.
-	slack   float64
+	amount  float64 // in the base unit
+	bare    bool    // a number alone, as a raw query gives, or a column whose name has the unit
 	derived bool
-	// change marks a difference. Rows yield so many that one matches only a claim
-	// worded as a change, such as "by 30 ms".
+	// change marks a difference. A row yields so many that one matches only a
+	// figure worded as a change, such as "by 30 ms".
 	change bool
-	// side is 1 in "over 5%", and -1 in "under 5%".
-	side int
-	// period marks the time looked at, as in "the last 2 hours".
-	period bool
 }
 
-func exact(k kind, value float64) figure {
-	return figure{kind: k, written: value, scales: []float64{1}, derived: true}
+func derived(k kind, amount float64) value { return value{kind: k, amount: amount, derived: true} }
+
+// unit is one way to read a number.
+type unit struct {
+	kind  kind
+	scale float64 // to the base unit
 }
 
-func (f figure) value() float64 { return f.written * f.scales[0] }
+// figure is a number as a text writes it. Signs are dropped: prose says "fell by".
+type figure struct {
+	text string
+	// numbers and units hold every reading, the likeliest first. 1.992 is two
+	// numbers in German, and "MB" and "times" are two units each.
+	numbers []number
+	units   []unit
+	bare    bool // it has no unit that we know, and counts nothing
 
-// matches reports whether the claim f is a fair way to write the known figure.
-func (f figure) matches(known figure) bool {
-	near := func(scale, value float64) bool {
-		slack := f.slack*scale + value*1e-9
-		if known.derived {
-			slack += known.slack
-		}
-		return math.Abs(f.written*scale-value) <= slack
+	change bool // "by 30 ms"
+	level  bool // "to 30 ms"
+	side   int  // 1 in "over 5%", and -1 in "under 5%"
+	period bool // "the last 2 hours"
+	things bool // "3 services"
+}
+
+// number is a written amount, with the range of those that round to it.
+type number struct{ written, low, high float64 }
+
+func (f figure) value() value {
+	return value{kind: f.units[0].kind, amount: f.numbers[0].written * f.units[0].scale}
+}
+
+// usualUnits are those that a table's heading, or a word that we do not know, may give a bare number.
+var usualUnits = []unit{{plain, 1}, {share, 0.01}, {share, 1}, {factor, 1}, {duration, 1e-3}, {duration, 1}, {duration, 60}, {size, 1 << 20}, {size, 1 << 30}, {rate, 1}}
+
+// reads reports whether any reading of f in the kind of v passes a test, which gets v in the written unit.
+func (f figure) reads(v value, test func(n number, amount float64) bool) bool {
+	if v.change && !f.change {
+		return false
 	}
+	units := f.units
 	switch {
-	case known.change && known.derived && !f.change:
-		return false
-	case f.kind == known.kind:
-		return slices.ContainsFunc(f.scales, func(scale float64) bool { return near(scale, known.value()) })
-	case known.derived:
-		return false
-	case f.kind == plain: // "from 20 to 90 ms" leaves a unit out
-		return near(1, known.written) || (f.written < 1 && near(1, known.value()))
-	case known.kind == plain: // its unit may be in a column's name
-		return near(f.scales[0], known.written) || (f.kind != share && near(1, known.written))
-	default:
-		return false
-	}
-}
-
-func (f figure) isStated(known figure) bool { return !known.derived && f.matches(known) }
-
-// bounds reports whether a stated figure lies on the side of f that its words give.
-func (f figure) bounds(known figure) bool {
-	return f.side != 0 && known.kind == f.kind && !known.derived && cmp.Compare(known.value(), f.value()) == f.side
-}
-
-// isRestOf reports whether f is what a stated share or count leaves of the
-// whole, or the number of a table's rows but one.
-func (f figure) isRestOf(known figure) bool {
-	if f.kind == plain && known.kind == plain && known.derived {
-		f.change = true
-		return f.matches(known) || (!known.change && f.written == known.written-1)
-	}
-	return known.kind == share && !known.derived && f.matches(exact(share, 1-known.value()))
-}
-
-// derive returns the ratios and differences of each figure and the next two of
-// its kind.
-func derive(figures []figure) []figure {
-	var all []figure
-	for i, a := range figures {
-		paired := 0
-		for _, b := range figures[i+1 : min(len(figures), i+8)] {
-			if b.kind == a.kind && a.kind != factor && paired < 2 {
-				paired++
-				all = append(all, compare(a.kind, min(a.value(), b.value()), max(a.value(), b.value()))...)
-			}
+	case v.derived && units[0].kind == factor && (strings.HasSuffix(f.text, "x") || strings.HasSuffix(f.text, "×")):
+		units = units[:1] // too rarely a count to be a sum of counts
+	case v.derived:
+	case f.bare:
+		units = usualUnits
+	case v.bare && units[0].kind != plain:
+		units = []unit{{plain, units[0].scale}, {plain, units[len(units)-1].scale}, {plain, 1}}
+		if f.units[0].kind == share {
+			units = units[:1]
 		}
 	}
-	return all
+	return slices.ContainsFunc(units, func(u unit) bool {
+		return u.kind == v.kind && slices.ContainsFunc(f.numbers, func(n number) bool { return test(n, v.amount/u.scale) })
+	})
 }
 
-func compare(k kind, low, high float64) []figure {
-	if low == 0 || low == high {
-		return nil
+// matches reports whether f is a fair way to write v.
+func (f figure) matches(v value) bool {
+	slack := 1e-9
+	if v.derived {
+		slack = 0.004 // its operands were rounded to three digits
 	}
-	all := []figure{exact(k, high-low), exact(factor, high/low), exact(share, high/low-1), exact(share, low/high), exact(share, 1-low/high)}
-	all[0].change = true
-	for i := range all {
-		all[i].slack = all[i].written * 0.002
-	}
-	return all
+	return f.reads(v, func(n number, amount float64) bool { return amount*(1+slack) >= n.low && amount*(1-slack) <= n.high })
+}
+
+// copies reports whether f is v to the last digit, in the same kind of unit.
+func (f figure) copies(v value) bool {
+	return (f.units[0].kind == v.kind || f.bare) && f.reads(v, func(n number, amount float64) bool { return math.Abs(amount-n.written) <= amount*1e-9 })
+}
+
+// bounds reports whether v lies on the side of f that its words give, and at most so many times beyond it.
+func (f figure) bounds(v value, times float64) bool {
+	return f.side != 0 && f.units[0].kind == v.kind && f.reads(v, func(n number, amount float64) bool {
+		ratio := math.Pow(amount/n.written, float64(f.side))
+		return ratio >= 1 && ratio <= times
+	})
 }

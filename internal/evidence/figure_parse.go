@@ -11,39 +11,39 @@ import (
 	"golang.org/x/text/width"
 )
 
-type unit struct {
-	kind   kind
-	scales []float64 // to the base unit; "MB" may mean either of two
-}
-
-var units = func() map[string]unit {
-	all := map[string]unit{}
-	add := func(k kind, names string, scales ...float64) {
+// units holds, by name, what each unit may mean.
+var units = func() map[string][]unit {
+	all := map[string][]unit{}
+	add := func(k kind, scale float64, names string) {
 		for name := range strings.SplitSeq(names, ",") {
-			all[name] = unit{k, scales}
+			all[name] = append(all[name], unit{k, scale})
 		}
 	}
-	add(share, "%,percent,percentage points,points,pp,퍼센트,パーセント,ポイント", 0.01)
-	add(factor, "x,×,times,fold,배,倍", 1)
-	add(duration, "ns", 1e-9)
-	add(duration, "µs,μs,us,microseconds", 1e-6)
-	add(duration, "ms,millisecond,milliseconds,밀리초,ミリ秒", 1e-3)
-	add(duration, "s,sec,secs,second,seconds,초,秒", 1)
-	add(duration, "m,min,mins,minute,minutes,분,分", 60)
-	add(duration, "h,hr,hour,hours,시간,時間", 3600)
-	add(size, "b,bytes", 1)
+	add(share, 0.01, "%,percent,per cent,percentage point,percentage points,points,pts,pp,prozent,prozentpunkte,puntos,pontos,퍼센트,パーセント,ポイント,个百分点")
+	add(share, 0.1, "割")
+	add(factor, 1, "x,×,times,fold,fach,fache,fachen,mal,fois,veces,vezes,раз,배,倍")
+	add(plain, 1, "x,×,times,mal,fois,veces,vezes,раз")
+	add(duration, 1e-9, "ns")
+	add(duration, 1e-6, "µs,μs,us,microseconds")
+	add(duration, 1e-3, "ms,millisecond,milliseconds,millisekunden,millisecondes,milisegundos,мс,밀리초,ミリ秒,毫秒")
+	add(duration, 1, "s,sec,secs,second,seconds,sekunde,sekunden,seconde,secondes,segundo,segundos,секунд,초,秒")
+	add(duration, 60, "m,min,mins,minute,minutes,minuten,minuto,minutos,мин,분,分")
+	add(duration, 3600, "h,hr,hrs,hour,hours,stunde,stunden,heure,heures,hora,horas,час,시간,時間,小时")
+	add(duration, 86400, "d,day,days")
+	add(plain, 1e-3, "m,millicores")
+	add(size, 1, "b,bytes")
 	for i, prefix := range []string{"k", "m", "g", "t"} {
-		binary, decimal := math.Pow(1024, float64(i+1)), math.Pow(1000, float64(i+1))
-		add(size, prefix+"ib,"+prefix+"i", binary)
-		add(size, prefix+"b", decimal, binary)
+		add(size, math.Pow(1000, float64(i+1)), prefix+"b")
+		add(size, math.Pow(1024, float64(i+1)), prefix+"b,"+prefix+"ib,"+prefix+"i,"+prefix+"io")
 	}
-	add(rate, "/s,/sec,/second,per second,a second,times per second,times a second,rps,qps,/초,/秒", 1)
-	add(rate, "/min,/minute,per minute,a minute,times per minute,times a minute,rpm,/분,/分", 1.0/60)
+	add(rate, 1, "/s,/sec,/second,per second,per sec,a second,each second,every second,rps,qps,pro sekunde,par seconde,por segundo,в секунду,/초,/秒")
+	add(rate, 1.0/60, "/min,/minute,per minute,per min,a minute,each minute,every minute,rpm,pro minute,par minute,por minuto,в минуту,/분,/分")
+	add(rate, 1.0/3600, "/h,/hour,per hour,an hour")
 	return all
 }()
 
 var multipliers = map[string]float64{
-	"k": 1e3, "K": 1e3, " thousand": 1e3, "천": 1e3, "千": 1e3, "만": 1e4, "万": 1e4, "M": 1e6, " million": 1e6, "억": 1e8, "億": 1e8,
+	"k": 1e3, "K": 1e3, " thousand": 1e3, " mil": 1e3, "천": 1e3, "千": 1e3, "만": 1e4, "万": 1e4, "M": 1e6, " million": 1e6, "억": 1e8, "億": 1e8,
 }
 
 // oneOf is a pattern for any of the keys, as whole words, the longest first.
@@ -57,57 +57,192 @@ func oneOf[V any](m map[string]V) string {
 	return strings.Join(names, "|")
 }
 
+const (
+	gap   = `[ \x{a0}\x{202f}]`
+	month = `(?i:jan(?:uar\w?|vier)?|feb(?:ruar\w?|rero)?|février|m[aä]r(?:ch|z|s|zo|ço)?|a[pvb]r(?:il)?|ma[yi]o?|jun[ei]?o?|jul[yi]?o?|aug(?:ust)?|sep(?:t\w*)?|o[ck]t(?:ob\w+)?|nov(?:emb\w+)?|de[cz](?:emb\w+)?)\b`
+)
+
 var (
-	// The groups are: digits, multiplier, what is counted before a rate's unit, unit.
-	figurePattern = regexp.MustCompile(`(\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:[.,]\d+)?(?:e[+-]\d+)?)(` + oneOf(multipliers) + `)?` +
-		`(?:[ \x{a0}\x{202f}-]?(?i:((?:[a-z]+ ?){1,2}?|건|件|リクエスト)??(` + oneOf(units) + `)))?`)
-	// notFigures are dates, ordinals, and the names and ids that hold digits.
-	notFigures = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d|\d+ ?[년월일年月日]|\d+(?:st|nd|rd|th|xx)\b|\d+(?:\.\d+){2,}|utc ?[+-][\d:]+` +
-		`|\b` + month + ` \d{1,2}\b(?:, \d{4})?|\b\d{1,2} ` + month + `(?: \d{4})?|\b(?:top|suspect|step|rank) #?\d\b|\d+ ?(?:퍼센타일|パーセンタイル)` +
-		`|\b[0-9a-f]{16,}|\b\d+[a-f][0-9a-f]{2,}\b|\b[a-z_]+(?:-[a-z]+)*-?\d[\w.-]*`)
-	hedgeBefore  = regexp.MustCompile(`(?i)(?:[~≈<>약約]|\b(?:about|around|roughly|approximately|approx\.|near|nearly|almost|some|over|under|than|close to)|거의|およそ|ほぼ)[ *]*$`)
-	hedgeAfter   = regexp.MustCompile(`^\S{0,2} ?(?:이상|가까이|정도|가량|넘|以上|近く|程度|前後|ほど|超)`)
-	rateBefore   = regexp.MustCompile(`(초당|毎秒|분당|毎分) ?(?:약|約)? ?$`)
-	changeBefore = regexp.MustCompile(`(?i)(?:\b(?:by|up|down|extra|added|adds|adding|(?:increase|rise|drop|difference) of|rose|grew|fell|increased|dropped)|\+)[ *~]*(?:[a-z]+ )?$`)
-	changeAfter  = regexp.MustCompile(`(?i)^\** ?(?:\w+ )?(?:more|fewer|less|longer|slower|faster|higher|lower|above|below|increase|extra)|^[^\s로に]? ?(?:증가|감소|상승|늘|줄|더|増|減|上昇|悪化)`)
-	aboveBefore  = regexp.MustCompile(`(?i)(?:>|\b(?:over|above|past|beyond|(?:more|higher|longer) than|exceed\w*|pass\w*|cross\w*|topp\w*))[ *]*(?:the |your )?$`)
-	aboveAfter   = regexp.MustCompile(`^\S{0,2} ?(?:이상|초과|넘|以上|超)`)
-	belowBefore  = regexp.MustCompile(`(?i)(?:<|\b(?:under|below|within|short of|(?:less|lower|fewer) than))[ *]*(?:the |your )?$`)
-	belowAfter   = regexp.MustCompile(`^\S{0,2} ?(?:이하|미만|以下|未満|下回)`)
-	periodBefore = regexp.MustCompile(`(?i)(?:\b(?:last|past|previous)|지난|최근|過去|直近) ?$`)
+	// The groups are the digits and the multiplier.
+	numberPattern = regexp.MustCompile(`([1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?\b|[1-9]\d{0,2}(?:` + gap + `\d{3})+\b|\d+(?:[.,]\d+)?(?:e[+-]\d+)?)(` + oneOf(multipliers) + `)?`)
+	unitPattern   = regexp.MustCompile(`^\**(?:` + gap + `|-)?(?i:(` + oneOf(units) + `))`)
+	// perTime finds a rate's unit after what is counted, as in "9 more calls a second".
+	perTime   = regexp.MustCompile(`^\**` + gap + `?(?:[\pL\x60]+ ?){1,3}?(?i:(` + oneOf(unitsOf(rate)) + `))`)
+	monthName = regexp.MustCompile(`^` + month)
+	// codes are dates, versions, and the names and ids that hold digits.
+	codes = regexp.MustCompile(`\b(?:\d{4}[-/]\d\d?[-/]\d\d?|\d+(?:\.\d+){2,}|[0-9a-f]{16,}|\d+[a-f][0-9a-f]{2,}\b|[A-Za-z_]+(?:-[A-Za-z]+)*-?\d[\w.-]*)`)
+	// labels are the dates, ordinals and other numbers of prose that measure nothing.
+	labels = regexp.MustCompile(`(?i)\d\d?/\d\d?/\d{4}|\d+ ?[년월일年月日]|\d+(?:st|nd|rd|th|xx|e|º)\b|\d+\.\d+\.x|\b24/7\b|\b\d{1,2} ?[ap]m\b` +
+		`|\b` + month + ` \d{1,2}\b(?:, \d{4})?|\b\d{1,2}\.? (?:de )?` + month + `(?: (?:de )?\d{4})?` +
+		`|\b(?:top|suspect|step|rank|option|fault|problem|issue|incident|no\.) #?\d\b|#\d\b|(?:^|\s)\(\d\) |\d+\.? ?(?:퍼센타일|パーセンタイル|perzentil)|percentile? \d+`)
+	suspectRank = regexp.MustCompile(`Suspect \d`)
 	// myriads finds 4만 8천 and 4万8213.
 	myriads     = regexp.MustCompile(`(\d{1,4})[만万] ?(\d{1,4})([천千])?`)
 	countedNoun = regexp.MustCompile(`^ [a-zA-Z]+`)
+	statusCodes = regexp.MustCompile(`^[1-5]\d\ds$`)
+	// odds finds "1 in 5" and "three out of 4", which is a share.
+	odds      = regexp.MustCompile(`(?i)\b(\d|one|two|three|four|nine) (?:\w+ )?(?:in|out of)(?: every)? (\d{1,4})\b(?: |$|[.,)*])`)
+	partOf    = regexp.MustCompile(`^ (?:out )?of (?:\w+ )?$`) // "3 of its 3.4 s"
+	rangeDash = regexp.MustCompile(`^ ?[–~〜-] ?$`)
 )
 
-const month = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b`
+func unitsOf(k kind) map[string][]unit {
+	some := maps.Clone(units)
+	maps.DeleteFunc(some, func(_ string, meanings []unit) bool { return meanings[0].kind != k })
+	return some
+}
 
-// figuresIn reads the figures of a text, in English, Korean or Japanese.
-func figuresIn(text string) []figure {
-	text = myriads.ReplaceAllStringFunc(width.Fold.String(text), inDigits)
-	text = notFigures.ReplaceAllString(clockPattern.ReplaceAllString(text, " ; "), " ; ")
-	var all []figure
-	for start := 0; ; {
-		at := figurePattern.FindStringSubmatchIndex(text[start:])
-		if at == nil {
-			return all
-		}
-		group := func(n int) string { return text[start+max(at[2*n], 0) : start+max(at[2*n+1], 0)] }
-		u, end := units[strings.ToLower(group(4))], at[1]
-		if u.scales == nil || (group(3) != "" && u.kind != rate) { // "errors" does not end in seconds
-			u, end = unit{plain, []float64{1}}, max(at[3], at[5])
-		}
-		from, to := start+at[0], start+end
-		if f, ok := newFigure(group(1), group(2), u, text[max(0, from-24):from], text[to:min(len(text), to+24)]); ok {
-			f.text = text[from:to]
-			f.change = f.change || (u.kind == rate && changeAfter.MatchString(group(3))) // "9 more calls a second"
-			if u.kind == plain {
-				f.text += countedNoun.FindString(text[to:]) // so that the claim can be found again
-			}
-			all = append(all, f)
-		}
-		start = to
+// placed is a figure with its position in a text.
+type placed struct {
+	figure
+	from, to int
+}
+
+// scan finds the figures of a text, but for its times and what the patterns match.
+// It returns the text that their positions refer to.
+func scan(text string, skipped ...*regexp.Regexp) (string, []placed) {
+	if !strings.ContainsAny(text, "0123456789０１２３４５６７８９") {
+		return text, nil
 	}
+	text = myriads.ReplaceAllStringFunc(width.Fold.String(text), inDigits)
+	text = zoneOffset.ReplaceAllString(text, " ; ")
+	for _, c := range clocksIn(text) {
+		text = strings.Replace(text, c.text, " ; ", 1)
+	}
+	for _, pattern := range skipped {
+		text = pattern.ReplaceAllString(text, " ; ")
+	}
+	var all []placed
+	for _, at := range numberPattern.FindAllStringSubmatchIndex(text, -1) {
+		p := placed{from: at[0], to: at[1]}
+		p.numbers = readNumber(text[at[2]:at[3]], max(1, multipliers[text[at[3]:at[1]]]))
+		if len(p.numbers) == 0 {
+			continue
+		}
+		p.readUnit(text)
+		if last := len(all) - 1; last >= 0 && all[last].continuedBy(p, text) {
+			all[last].join(p, text)
+		} else {
+			all = append(all, p)
+		}
+	}
+	return text, all
+}
+
+func (p *placed) readUnit(text string) {
+	rest := text[p.to:min(len(text), p.to+60)]
+	match := unitPattern.FindStringSubmatch(rest)
+	if match == nil || match[1] == "times" {
+		if per := perTime.FindStringSubmatch(rest); per != nil {
+			match = per
+		}
+	}
+	if match != nil {
+		p.units = units[strings.ToLower(match[1])]
+	}
+	if p.units != nil {
+		p.to += len(match[0])
+		if p.text = text[p.from:p.to]; statusCodes.MatchString(p.text) {
+			p.units = append(slices.Clip(p.units), unit{plain, 1})
+		}
+		return
+	}
+	noun := countedNoun.FindString(rest) // kept, so that the claim can be found again
+	p.text, p.units, p.bare = text[p.from:p.to]+noun, []unit{{plain, 1}}, noun == "" || linking.MatchString(noun)
+}
+
+// continuedBy reports whether next is the lesser part of one duration, as in "1h 15m".
+func (p placed) continuedBy(next placed, text string) bool {
+	a, b := p.units[0], next.units[0]
+	return a.kind == duration && b.kind == duration && b.scale >= 1 && a.scale > b.scale && next.from >= p.to && next.from-p.to <= 1 && strings.TrimSpace(text[p.to:next.from]) == ""
+}
+
+func (p *placed) join(lesser placed, text string) {
+	whole, n := p.value().amount/lesser.units[0].scale, lesser.numbers[0]
+	p.numbers, p.units = []number{{whole + n.written, whole + n.low, whole + n.high}}, lesser.units[:1]
+	p.to, p.text = lesser.to, text[p.from:lesser.to]
+}
+
+// valuesIn reads the figures that a tool wrote.
+func valuesIn(text string) []value {
+	var values []value
+	_, all := scan(text, codes, suspectRank)
+	for _, p := range all {
+		if strings.HasSuffix(p.text, "times") { // tools write a factor with × or x
+			p.units = p.units[1:]
+		}
+		v := p.value()
+		v.bare = p.bare
+		values = append(values, v)
+	}
+	return values
+}
+
+// figuresIn reads the figures of an answer, with what the words around each say of it.
+func figuresIn(text string, foreign bool) []figure {
+	var figures []figure
+	text = odds.ReplaceAllStringFunc(text, func(match string) string {
+		f, ok := readOdds(match)
+		if !ok {
+			return match
+		}
+		figures = append(figures, f)
+		return " ; "
+	})
+	text, all := scan(text, codes, labels)
+	for i, p := range all {
+		f, lead, rest := p.figure, text[max(0, p.from-48):p.from], text[p.to:min(len(text), p.to+48)]
+		opensRange := i+1 < len(all) && p.to <= all[i+1].from && rangeDash.MatchString(text[p.to:all[i+1].from])
+		closesRange := i > 0 && all[i-1].to <= p.from && rangeDash.MatchString(text[all[i-1].to:p.from])
+		f.bare = f.bare || (foreign && f.units[0].kind == plain) // the next word may be a unit
+		if per := rateBefore.FindStringSubmatch(lead); per != nil && f.bare {
+			f.units, f.bare = units["/s"], false
+			if strings.ContainsAny(per[1], "분分") {
+				f.units = units["/min"]
+			}
+		} else if f.bare && factorBefore.MatchString(lead) {
+			f.units = units["x"]
+		} else if i+1 < len(all) && f.units[0].kind == plain && all[i+1].units[0].kind != plain && partOf.MatchString(text[min(p.to, all[i+1].from):all[i+1].from]) {
+			f.bare = true
+		} else if f.bare && opensRange {
+			f.units, f.bare = all[i+1].units, all[i+1].bare
+		}
+		if aboveBefore.MatchString(lead) || aboveAfter.MatchString(rest) {
+			f.side = 1
+		} else if belowBefore.MatchString(lead) || belowAfter.MatchString(rest) {
+			f.side = -1
+		}
+		if f.side != 0 || opensRange || closesRange || hedgeBefore.MatchString(lead) || hedgeAfter.MatchString(rest) {
+			f.widen()
+		}
+		f.change = changeBefore.MatchString(lead) || changeAfter.MatchString(text[p.from+len(numberPattern.FindString(f.text)):p.to]+rest) || changeAfter.MatchString(rest)
+		f.level = !f.change && levelBefore.MatchString(lead)
+		if f.units[0].kind == factor && factorAfter.MatchString(rest) {
+			f.units = f.units[:1]
+		}
+		f.period = f.units[0].kind == duration && periodBefore.MatchString(lead)
+		f.things = f.units[0].kind == plain && !strings.Contains(f.text, ".") && (thingsAfter.MatchString(rest) || (thingsBefore.MatchString(lead) && !plural.MatchString(rest)))
+		if last := len(figures) - 1; last >= 0 && figures[last].things && f.units[0].kind == plain && !plural.MatchString(rest) { // "of 4 services, 2 slowed"
+			f.things = f.things || f.value().amount < figures[last].value().amount
+		}
+		figures = append(figures, f)
+	}
+	return figures
+}
+
+func readOdds(text string) (figure, bool) {
+	match := odds.FindStringSubmatch(text)
+	part := map[string]float64{"one": 1, "two": 2, "three": 3, "four": 4, "nine": 9}[strings.ToLower(match[1])]
+	if part == 0 {
+		part = float64(match[1][0] - '0')
+	}
+	whole := readNumber(match[2], 1)[0]
+	if part == 0 || part >= whole.written || (part > 1 && whole.written > 10) {
+		return figure{}, false // "8 restarts in 31 minutes"
+	}
+	slack := max(whole.written-whole.low, whole.written*0.12) / part
+	n := number{part / whole.written, part / (whole.written + slack), part / (whole.written - slack)}
+	return figure{text: strings.TrimRight(text, " .,)*"), numbers: []number{n}, units: []unit{{share, 1}}, change: true}, true
 }
 
 func inDigits(myriad string) string {
@@ -117,48 +252,66 @@ func inDigits(myriad string) string {
 	return strconv.Itoa(high*10_000 + low*int(max(multipliers[match[3]], 1)))
 }
 
-var thousands = regexp.MustCompile(`^[1-9]\d{0,2}(?:,\d{3})+(?:\.|$)`)
+var (
+	grouped    = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d+)?|\.\d{3}|(?:` + gap + `\d{3})+)$`)
+	separators = strings.NewReplacer(",", "", " ", "", "\u00a0", "", "\u202f", "")
+)
 
-func newFigure(digits, multiplier string, u unit, before, after string) (figure, bool) {
-	if thousands.MatchString(digits) {
-		digits = strings.ReplaceAll(digits, ",", "")
-	}
-	digits = strings.Replace(digits, ",", ".", 1)
-	written, err := strconv.ParseFloat(digits, 64)
-	if err != nil {
-		return figure{}, false
-	}
-	if per := rateBefore.FindStringSubmatch(before); per != nil && u.kind == plain {
-		u = units["/s"]
-		if strings.ContainsAny(per[1], "분分") {
-			u = units["/min"]
+// readNumber returns the readings of some digits. A comma or a point before three digits may mark thousands or decimals.
+func readNumber(digits string, times float64) []number {
+	readings := []string{strings.Replace(digits, ",", ".", 1)}
+	if grouped.MatchString(digits) {
+		if whole := separators.Replace(digits); whole != digits {
+			readings = []string{whole, readings[0]}
+		} else {
+			readings = append(readings, strings.Replace(digits, ".", "", 1))
 		}
 	}
-	slack := rounding(digits, written)
-	if hedgeBefore.MatchString(before) || hedgeAfter.MatchString(after) {
-		slack = max(slack, written*0.1)
+	var numbers []number
+	for _, reading := range readings {
+		if written, err := strconv.ParseFloat(reading, 64); err == nil {
+			down, up := rounding(reading, written)
+			numbers = append(numbers, number{written * times, (written - down) * times, (written + up) * times})
+		}
 	}
-	times := max(multipliers[multiplier], 1)
-	change := changeBefore.MatchString(before) || changeAfter.MatchString(after)
-	f := figure{kind: u.kind, written: written * times, scales: u.scales, slack: slack * times, change: change}
-	f.period = u.kind == duration && periodBefore.MatchString(before)
-	if aboveBefore.MatchString(before) || aboveAfter.MatchString(after) {
-		f.side = 1
-	} else if belowBefore.MatchString(before) || belowAfter.MatchString(after) {
-		f.side = -1
-	}
-	return f, true
+	return numbers
 }
 
-// rounding is half of the last digit that counts. Trailing zeros may or may not
-// count, so they earn at most 5%.
-func rounding(digits string, written float64) float64 {
+// rounding returns how far below and above a written number the truth may lie:
+// half of its last digit, or a whole one where digits may have been cut off.
+// Trailing zeros may or may not count, so they earn at most 7%.
+func rounding(digits string, written float64) (down, up float64) {
 	if strings.Contains(digits, "e") {
-		return written * 0.005
+		return written * 0.005, written * 0.005
 	}
-	if _, decimals, ok := strings.Cut(digits, "."); ok {
-		return 0.5 * math.Pow10(-len(decimals))
+	_, decimals, _ := strings.Cut(digits, ".")
+	step := math.Pow10(-len(decimals))
+	if zeros := len(digits) - len(strings.TrimRight(digits, "0")); decimals == "" && zeros > 0 {
+		down = max(0.5, min(0.5*math.Pow10(zeros), written*0.07))
+		return down, down
 	}
-	zeros := len(digits) - len(strings.TrimRight(digits, "0"))
-	return max(0.5, min(0.5*math.Pow10(zeros), written*0.05))
+	if written >= 10*step {
+		return step / 2, step * 0.99
+	}
+	return step / 2, step / 2
+}
+
+// widen allows for "about": 15% around a number of one digit, 8% around one of two, and else 2%.
+func (f *figure) widen() {
+	f.numbers = slices.Clone(f.numbers)
+	for i, n := range f.numbers {
+		slack := n.written * 0.02
+		if hasDigits(n.written, 1) {
+			slack = n.written * 0.15
+		} else if hasDigits(n.written, 2) {
+			slack = n.written * 0.08
+		}
+		f.numbers[i].low, f.numbers[i].high = min(n.low, n.written-slack), max(n.high, n.written+slack)
+	}
+}
+
+// hasDigits reports whether so many significant digits are enough to write v.
+func hasDigits(v float64, digits int) bool {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64) // it reads its own output
+	return rounded == v
 }

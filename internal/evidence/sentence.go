@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// sentence is the unit that a citation covers.
+// sentence is the unit that a citation covers. A table's row is one.
 type sentence struct {
 	text   string
 	cites  []string // its own, or else those of its line
-	quoted bool     // a line of a code block
-	advice bool     // it proposes something, so its figures are no findings
+	code   bool     // a line of a code block
+	advice bool     // its place in the answer makes it a proposal
 }
 
 const citationList = `[\[(【［（]\s*E\d+(?:\s*(?:[,;、，~–-]|and)?\s*E\d+)*\s*[\])】］）]`
@@ -21,18 +21,19 @@ var (
 	citation      = regexp.MustCompile(citationList)
 	citationRange = regexp.MustCompile(`\bE(\d{1,9})\s*[~–-]\s*E(\d{1,9})\b|\bE\d+\b`)
 	// A citation after the full stop belongs to the sentence before it.
-	sentenceEnd = regexp.MustCompile(`(?:[.!?]\**(?:\s+|$)|[。！？])(?:\s*` + citationList + `\.?)*`)
-	listMarker  = regexp.MustCompile(`^[\s>#]*(?:[-*+•]\s+)?(?:\**\d{1,2}[.)]\s+)?`)
-	adviceStart = regexp.MustCompile(`(?i)^\W*(?:(?:suggested |a )?next\b|recommend|suggest|consider\b|(?:I|we) (?:recommend|suggest)|다음 (?:단계|조치)|권장|권고|次の(?:ステップ|対応|手順)|推奨)`)
-	// order marks a sentence that tells the reader what to do, under no such heading.
-	order = regexp.MustCompile(`(?i)^\W*(?:(?:to|if|once|until) [^,]+, |(?:then|first|also|meanwhile|for now),? )?` +
-		`(?:you (?:could|can|should|may|might) )?(?:try|run|rerun|check|roll (?:it |\S+ )?back|revert|restart|raise|lower|increase|reduce|scale|set|add|cap|limit|rate-limit|throttle|drain|watch|wait)` +
-		`(?: (?:the|a|an|its|it|them|that|this|whether|if|to|up|down|out|for|again|\w+ing)\b| [\x60\d]| \S+ (?:to|from|at|by) )`)
-	headingLine = regexp.MustCompile(`^\s*#|^\s*\*\*[^*]+\*\*\s*$|[:：]\**\s*$`)
+	sentenceEnd  = regexp.MustCompile(`(?:[.!?]\**(?:\s+|$)|[。！？])(?:\s*` + citationList + `\.?)*`)
+	abbreviation = regexp.MustCompile(`(?i)\b(?:vs|e\.g|i\.e|approx|ca|bzw|z\. ?B|env|incl|avg)\.$|\b\d{1,2}\.$`)
+	listMarker   = regexp.MustCompile(`^[\s>#]*(?:[-*+•]\s+)?(?:\**\d{1,2}[.)]\**\s+|\|\s*\d{1,2}\s*(\|))?`)
+	headingLine  = regexp.MustCompile(`^\s*#|^\s*(?:\d\. )?\*\*[^*]+\*\*[:：]?\s*$|^[^-*\d].*[:：]\**\s*$`)
+	label        = regexp.MustCompile(`^\*\*[^*]{1,40}\*\*|^[^:：\d]{1,30}[:：]`)
+	// commandFence opens a code block that is for the reader to run or apply.
+	commandFence = regexp.MustCompile("^```(?:bash|sh|shell|console|promql|logql|traceql|sql|ya?ml|diff)")
+	// drawing marks a line of a code block that is a diagram or a timeline.
+	drawing = regexp.MustCompile(`[→←─│└├]|->|^\d\d:\d\d\s|\S {3,}\S`)
 )
 
-// citationsIn lists the ids that text cites, in brackets or not, each once.
-func citationsIn(text string) []string {
+// CitationsIn lists the ids that text cites, in brackets or not, each once.
+func CitationsIn(text string) []string {
 	var ids []string
 	add := func(id string) {
 		if !slices.Contains(ids, id) {
@@ -58,68 +59,98 @@ func splitSentences(answer string) []sentence {
 	var all []sentence
 	var inCode, underAdvice, advice bool
 	for line := range strings.Lines(answer) {
-		if strings.HasPrefix(strings.TrimSpace(line), "```") {
-			inCode = !inCode
+		switch text := strings.TrimSpace(line); {
+		case text == "":
+			continue
+		case strings.HasPrefix(text, "```"):
+			inCode, advice = !inCode, advice || commandFence.MatchString(text)
+			continue
+		case inCode:
+			all = append(all, sentence{text: text, code: !drawing.MatchString(text), advice: advice})
 			continue
 		}
-		if inCode {
-			all = append(all, sentence{text: strings.TrimSpace(line), quoted: true, advice: advice})
-			continue
-		}
-		body := strings.TrimSpace(listMarker.ReplaceAllString(line, ""))
+		body := strings.TrimSpace(listMarker.ReplaceAllString(line, "$1"))
 		if headingLine.MatchString(line) {
-			underAdvice = adviceStart.MatchString(body)
+			underAdvice = adviceHeading.MatchString(body) && (underAdvice || len(CitationsIn(body)) == 0)
 		}
 		advice = underAdvice
 		for _, text := range splitLine(body) {
-			advice = advice || adviceStart.MatchString(text)
-			s := sentence{text: text, cites: citationsIn(text), advice: advice || proposes(text)}
-			if len(s.cites) == 0 && !s.advice {
-				s.cites = citationsIn(body)
+			advice = advice || adviceHeading.MatchString(label.FindString(text))
+			s := sentence{text: text, cites: CitationsIn(text), advice: advice}
+			if len(s.cites) == 0 {
+				s.cites = CitationsIn(body)
 			}
 			all = append(all, s)
+		}
+		if last := len(all) - 1; last >= 0 && !advice { // a code block goes with the sentence before it
+			advice = all[last].findings() != all[last].text
 		}
 	}
 	return all
 }
 
-// reason marks an order that also says why, which is a claim.
-var reason = regexp.MustCompile(`(?i)\b(?:because|since \w+ (?:is|was|has)|which|is|are|was|were|has|have|rose|fell|failed|fails)\b|[:;] `)
-
-// proposes reports whether a sentence is an order and nothing else.
-func proposes(text string) bool {
-	return order.MatchString(text) && !reason.MatchString(quotation.ReplaceAllString(text, "1"))
-}
-
-// splitLine cuts a line after each sentence, but not inside a quotation.
+// splitLine cuts a line after each sentence, but not inside a quotation or a table's row.
 func splitLine(line string) []string {
+	if strings.HasPrefix(line, "|") {
+		return []string{line}
+	}
 	quotes := quotation.FindAllStringIndex(line, -1)
 	var texts []string
 	start := 0
-	for _, end := range append(sentenceEnd.FindAllStringIndex(line, -1), []int{len(line), len(line)}) {
+	for _, end := range sentenceEnd.FindAllStringIndex(line, -1) {
 		inside := slices.ContainsFunc(quotes, func(q []int) bool { return q[0] < end[0] && end[1] < q[1] })
-		if text := strings.TrimSpace(line[start:end[1]]); text != "" && !inside && !strings.HasSuffix(text, " vs.") {
+		if text := strings.TrimSpace(line[start:end[1]]); text != "" && !inside && !endsEarly(text, line[end[1]:]) {
 			texts, start = append(texts, text), end[1]
 		}
+	}
+	if rest := strings.TrimSpace(line[start:]); rest != "" {
+		texts = append(texts, rest)
 	}
 	return texts
 }
 
-var (
-	// courtesy matches a sentence that is about the conversation, not about the system.
-	courtesy = regexp.MustCompile(`(?i)^\W*(?:you(?:'re|’re| are) (?:very |most )?welcome|(?:I(?:'m|’m| am) )?(?:glad|happy) (?:to|I|it|that)\b|my pleasure|no (?:problem|worries)[.!]|any ?time\b|thank|h(?:i|ello)\b|good (?:luck|morning|afternoon|evening|night)|(?:ok(?:ay)?|sure|understood|got it|of course)\W*$` +
-		`|(?:just |please )?(?:let me know|ask|tell me|feel free)|if you (?:need|want|have|would|see)|I can (?:help|look|check|search|query|run)|I(?:'m|’m| am) SRELens)` +
-		`|천만에|별말씀|감사합니다|안녕하세요|말씀해 ?주세요|どういたしまして|ありがとう|こんにちは|お知らせください`)
-	assent = regexp.MustCompile(`(?i)^\W*(?:yes\b|you(?:'re|’re| are) right)|^\**(?:네|예|はい)[,、.]`)
-	// distance marks a sentence that denies something, or says that the asker said it.
-	distance = regexp.MustCompile(`(?i)\b(?:no|not|never|none|neither|nor|nothing|nowhere|cannot|without|whether|if|instead of|rather than|you|your)\b|n['’]t\b|않|아니|아닙|없|못|말씀|ない|なかっ|ません|いいえ|なく`)
-)
-
-// states reports whether a sentence says anything that would need evidence.
-func (s sentence) states() bool {
-	asks := strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, "？")
-	return !asks && !courtesy.MatchString(s.text)
+// endsEarly reports whether the full stop that ends text is an abbreviation's, or that of the day in "2. März".
+func endsEarly(text, rest string) bool {
+	match := abbreviation.FindString(text)
+	return match != "" && (match[0] > '9' || monthName.MatchString(rest))
 }
 
-// affirms reports whether what a sentence takes from the question is its own claim.
-func affirms(text string) bool { return assent.MatchString(text) || !distance.MatchString(text) }
+// asks reports whether the sentence is a question.
+func (s sentence) asks() bool {
+	return strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, "？")
+}
+
+// states reports whether a sentence says anything that would need evidence.
+func (s sentence) states() bool { return !s.asks() && !courtesy.MatchString(s.text) }
+
+// findings returns the sentence without what it proposes or supposes. "Raise the
+// pool to 20, which is 99% full" leaves "which is 99% full".
+func (s sentence) findings() string {
+	own := withoutQuotations(s.text)
+	start := len(own)
+	if s.advice || s.asks() {
+		start = 0
+	}
+	for _, opening := range []*regexp.Regexp{order, supposition} {
+		if at := opening.FindStringIndex(own); at != nil {
+			start = min(start, at[0])
+		}
+	}
+	if start == len(own) {
+		return s.text
+	}
+	if gerund.MatchString(own[:start]) { // "Raising the pool to 20 would help"
+		start = 0
+	}
+	if at := reason.FindStringIndex(own[start:]); at != nil {
+		return s.text[:start] + " " + s.text[start+at[0]:]
+	}
+	return s.text[:start]
+}
+
+var gerund = regexp.MustCompile(`^[\s*]*[A-Z][a-z]+ing [^,;:]*$`)
+
+// withoutQuotations blanks what stands between quotation marks, and keeps every position.
+func withoutQuotations(text string) string {
+	return quotation.ReplaceAllStringFunc(text, func(quote string) string { return "`" + strings.Repeat("_", len(quote)-2) + "`" })
+}
