@@ -39,10 +39,10 @@ func Check(answer string, held []Evidence, given Given) (string, []Unsupported) 
 	for i, s := range sentences {
 		claims[i] = c.read(s)
 	}
-	for i, claim := range claims {
+	for _, claim := range claims {
 		c.checkLiterals(claim)
 		c.checkClocks(claim)
-		c.checkFigures(claim, claims[max(0, i-1)])
+		c.checkFigures(claim)
 	}
 	return answer, c.faults
 }
@@ -56,6 +56,8 @@ type checker struct {
 	foreign     bool     // the answer is not in English
 	cites       []string // of the whole answer
 	shown       []value  // the figures of the evidence that the answer gives with their citation
+	recent      []value  // the figures that have passed, in order
+	topic       []string // the last two sentences that had any
 	faults      []Unsupported
 }
 
@@ -101,7 +103,7 @@ func (c *checker) checkCitations(answer string, sentences []sentence) {
 // prompt puts there. It stands in for the verbs that mark advice in English.
 func markClosingAdvice(sentences []sentence) {
 	last := len(sentences) - 1
-	if last > 0 && !citation.MatchString(sentences[last].text) && !strings.HasPrefix(sentences[last].text, "|") {
+	if last > 0 && !citation.MatchString(sentences[last].text) && !sentences[last].isRow() {
 		sentences[last].advice = true
 	}
 }
@@ -118,7 +120,6 @@ type claim struct {
 	// unstated the other figures.
 	stated   []value
 	unstated []figure
-	accepted []value // of all its figures that passed
 }
 
 // read holds a sentence to its own citations or, lacking any, to those of the whole answer.

@@ -36,44 +36,55 @@ func (c *checker) readFigures(cl *claim) {
 	c.shown = append(c.shown, cl.stated...)
 }
 
+// maxRecalled is how many figures of earlier sentences a sentence may work with.
+const maxRecalled = 5
+
 // checkFigures flags each figure that the cited evidence does not state, unless it is
 // borrowed from elsewhere, or worked out in a way that a reader can follow.
-func (c *checker) checkFigures(cl, previous *claim) {
-	shown, open := slices.Clone(cl.stated), []figure{}
-	for _, f := range cl.unstated {
-		if c.borrowed(cl, f) {
-			shown = append(shown, f.value())
-		} else {
-			open = append(open, f)
-		}
-	}
-	follows := sync.OnceValue(func() []value { return c.derivations(cl) })
-	open = slices.DeleteFunc(open, func(f figure) bool {
-		f.change = f.change || (!f.level && (c.foreign || comparison.MatchString(cl.prose) || remainder.MatchString(cl.prose)))
-		ok := !c.guessed(f) && supports(follows(), f)
-		if ok {
-			shown = append(shown, f.value())
-		}
-		return ok
-	})
-	cl.accepted = shown
-	if len(open) == 0 {
-		return
-	}
-	about := cl.prose
-	if previous != cl && (len(shown) == 0 || !citation.MatchString(cl.text)) && !strings.HasPrefix(cl.text, "|") { // "That is 22 times as many."
-		shown, about = slices.Concat(shown, previous.accepted), about+previous.prose
-	}
-	if remainder.MatchString(about) {
-		shown = append(shown, complements(shown)...)
+func (c *checker) checkFigures(cl *claim) {
+	shown := slices.Clone(cl.stated)
+	fromEvidence := sync.OnceValue(func() []value { return c.derivations(cl) })
+	open := cl.unstated
+	for settled := false; !settled; { // a figure that passes may explain another
+		before := len(open)
+		open = slices.DeleteFunc(open, func(f figure) bool {
+			ok := c.borrowed(cl, f) || (!c.guessed(f) && (supports(fromEvidence(), f) || supports(c.workings(cl, f, shown), f)))
+			if ok {
+				shown = append(shown, f.value())
+			}
+			return ok
+		})
+		settled = len(open) == before
 	}
 	for _, f := range open {
-		guessed := c.guessed(f)
-		f.change = !f.level // the operands are in sight
-		if guessed || !supports(append(worked(shown), shown...), f) {
-			c.flag(f.text, "this figure is not in "+cl.where)
-		}
+		c.flag(f.text, "this figure is not in "+cl.where)
 	}
+	c.recent = append(c.recent, shown...)
+	if len(shown) > 0 {
+		c.topic = slices.Concat(c.topic[max(0, len(c.topic)-1):], []string{cl.text})
+	}
+}
+
+// workings returns what follows from the figures that a reader has in sight: those
+// of the sentence and, unless f reads as a measurement, those before it and the asker's.
+func (c *checker) workings(cl *claim, f figure, shown []value) []value {
+	var recalled []value
+	if !f.level && !cl.isRow() {
+		for _, v := range slices.Backward(c.recent[max(0, len(c.recent)-maxRecalled):]) {
+			recalled = append(recalled, v)
+		}
+		asked := c.asked.stated()
+		recalled = append(recalled, asked[max(0, len(asked)-2):]...)
+	}
+	operands := slices.Concat(shown, recalled)
+	if remainder.MatchString(cl.prose + strings.Join(c.topic, " ")) {
+		shown = slices.Concat(shown, complements(operands))
+	}
+	all := append(worked(shown, recalled), shown...)
+	if oddsUse.MatchString(cl.prose) {
+		all = append(all, reciprocals(slices.Concat(operands, cl.cited.headlines()))...)
+	}
+	return all
 }
 
 func supports(derived []value, f figure) bool {
@@ -83,7 +94,7 @@ func supports(derived []value, f figure) bool {
 // guessed reports whether f is a share from the question. Among all that can be
 // derived, it would be found by chance too often.
 func (c *checker) guessed(f figure) bool {
-	return !f.change && f.units[0].kind == share && (sources{c.asked}).state(f.copies)
+	return f.units[0].kind == share && (sources{c.asked}).state(f.copies)
 }
 
 // borrowed reports whether f rightly comes from somewhere other than the values of the cited evidence.
@@ -95,6 +106,7 @@ func (c *checker) borrowed(cl *claim, f figure) bool {
 		}
 	}
 	return cl.cited.state(func(v value) bool { return f.bounds(v, statedReach) }) ||
+		(len(cl.cites) == 0 && (f.epithet || (f.period && doubt.MatchString(cl.text)))) ||
 		(f.things && f.numbers[0].written <= float64(c.countable())) ||
 		slices.ContainsFunc(c.shown, f.copies) ||
 		(len(cl.cites) == 0 && slices.ContainsFunc(c.shown, f.matches)) ||
@@ -136,15 +148,18 @@ func (c *checker) countable() int {
 
 // derivations returns what follows from the evidence that a claim cites.
 func (c *checker) derivations(cl *claim) []value {
-	words, clocks := wordsOf(cl.text), clocksIn(cl.prose)
-	all := spans(clocks)
+	clocks := clocksIn(cl.prose)
+	all, enough := spans(clocks), len(clocks) >= 2 && !zoneName.MatchString(strings.ReplaceAll(cl.prose, "UTC", ""))
+	if !enough {
+		all = append(all, spans(append(slices.Clip(clocks), clocksIn(strings.Join(c.topic, " "))...))...)
+	}
 	var headlines [][]value
 	for _, f := range cl.cited {
-		all = append(all, f.derived(words)...)
+		all = append(all, f.derived(f.rowsAbout(append([]string{cl.text}, c.topic...)))...)
 		if remainder.MatchString(cl.prose) {
 			all = append(all, complements(f.stated())...)
 		}
-		if len(clocksIn(cl.prose)) < 2 {
+		if !enough {
 			clocks = append(clocks, f.clocks()[:min(len(f.clocks()), maxClocks/2)]...)
 		}
 		if headline := f.headline(); len(headline) > 0 && f != c.told {
@@ -216,7 +231,9 @@ func (s sources) name(f figure) bool {
 			return true
 		}
 		return slices.ContainsFunc(queryFigure.FindAllString(source.measured(), -1), func(part string) bool {
-			return slices.ContainsFunc(valuesIn(strings.TrimSuffix(part, "_")), f.matches)
+			return slices.ContainsFunc(valuesIn(strings.TrimSuffix(part, "_")), func(v value) bool {
+				return (v.kind == f.units[0].kind || f.epithet) && f.matches(v)
+			})
 		})
 	})
 }

@@ -45,6 +45,9 @@ func (c clock) within(minutes, dial int, o clock) bool {
 }
 
 func (c *checker) checkClocks(cl *claim) {
+	if len(cl.cites) == 0 && doubt.MatchString(cl.text) { // "I did not look before 08:00."
+		return
+	}
 	for _, claimed := range clocksIn(cl.prose) {
 		minutes, dial := 1, 12*60 // seconds may be rounded, and the clock may have 12 hours
 		lead, _, _ := strings.Cut(cl.prose, claimed.text)

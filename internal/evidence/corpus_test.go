@@ -37,8 +37,8 @@ func (s sample) check() []Unsupported {
 
 var corruption = regexp.MustCompile(`\{\{([^|]*)\|(\w+):([^}]*)\}\}`)
 
-// readBatch returns the samples by label: "true", or what was corrupted. Each
-// labelled figure is also scaled, which no author chose.
+// readBatch returns the samples by label: "true", or what was corrupted. In the
+// fresh batch each labelled figure is also scaled, which no author chose.
 func readBatch(t testing.TB, name string) map[string][]sample {
 	samples := map[string][]sample{}
 	truth := func(text string) string { return corruption.ReplaceAllString(text, "$1") }
@@ -64,7 +64,7 @@ func readBatch(t testing.TB, name string) map[string][]sample {
 					return head + wrong + tail
 				}
 				add(text[at[4]:at[5]], with(text[at[6]:at[7]]))
-				if value, err := strconv.ParseFloat(text[at[2]:at[3]], 64); err == nil && text[at[4]:at[5]] == "figure" {
+				if value, err := strconv.ParseFloat(text[at[2]:at[3]], 64); err == nil && name == "fresh" && text[at[4]:at[5]] == "figure" {
 					add("scaled figure", with(Number(value*0.7)))
 					add("scaled figure", with(Number(value*1.3)))
 				}

@@ -11,7 +11,7 @@ func compared(values []value, neighbours int) []value {
 	for i, a := range values {
 		paired := 0
 		for _, b := range values[i+1:] {
-			if b.kind == a.kind && a.amount != b.amount && paired < neighbours {
+			if b.kind == a.kind && a.kind != factor && a.amount != b.amount && paired < neighbours {
 				paired++
 				all = append(all, compare(a.kind, min(a.amount, b.amount), max(a.amount, b.amount))...)
 			}
@@ -24,9 +24,11 @@ func compare(k kind, low, high float64) []value {
 	if low == 0 {
 		return nil
 	}
-	change := func(k kind, amount float64) value { return value{kind: k, amount: amount, derived: true, change: true} }
-	all := []value{derived(factor, high/low), change(k, high-low), change(share, high/low-1), change(share, 1-low/high)}
-	if k != share && k != factor {
+	all := []value{derived(factor, high/low), difference(k, high-low), difference(share, high/low-1)}
+	if k != share || high < 2*low {
+		all = append(all, difference(share, 1-low/high))
+	}
+	if k != share {
 		all = append(all, derived(share, low/high))
 	}
 	return all
@@ -56,39 +58,72 @@ func complements(values []value) []value {
 	return all
 }
 
-// overTime returns each count as a rate over so many seconds, and each rate as a count.
+// overTime returns each count as a rate over so many seconds, each rate as a count,
+// either as the time between two, and each size by the minute.
 func overTime(values []value, seconds float64) []value {
 	var all []value
 	for _, v := range values {
 		switch {
 		case seconds == 0 || v.amount == 0:
 		case v.kind == plain:
-			all = append(all, derived(rate, v.amount/seconds))
+			all = append(all, derived(rate, v.amount/seconds), difference(duration, seconds/v.amount))
 		case v.kind == rate:
-			all = append(all, derived(plain, v.amount*seconds))
+			all = append(all, derived(plain, v.amount*seconds), difference(duration, 1/v.amount))
+		case v.kind == size:
+			all = append(all, difference(size, v.amount*60/seconds))
 		}
 	}
 	return all
 }
 
-// worked returns all that follows from values that a sentence itself shows.
-func worked(shown []value) []value {
-	shown = shown[:min(len(shown), 8)]
-	all := slices.Concat(compared(shown, len(shown)), totals(shown))
-	for i, a := range shown {
-		all = append(all, totals(shown[i:min(i+2, len(shown))])...)
-		for _, b := range shown {
-			switch {
-			case a.kind == duration && a.amount >= 1:
-				all = append(all, overTime([]value{b}, a.amount)...)
-			case a.kind == share && a.amount < 1 && b.kind != share && b.kind != factor:
-				all = append(all, derived(b.kind, a.amount*b.amount))
-			case a.kind == factor && a.amount > 1:
-				all = append(all, derived(share, a.amount-1))
-			}
+// reciprocals returns the 5 of "1 in 5" for each share.
+func reciprocals(values []value) []value {
+	var all []value
+	for _, v := range values {
+		if v.kind == share && v.amount > 0 {
+			all = append(all, derived(plain, 1/v.amount))
 		}
 	}
 	return all
+}
+
+// maxOperands is how many of a sentence's figures are combined.
+const maxOperands = 8
+
+// worked returns what follows from the values that a sentence shows, with each other
+// and with those recalled from before it. These pair up only where it shows few.
+func worked(shown, recalled []value) []value {
+	shown = shown[:min(len(shown), maxOperands)]
+	operands, firsts := slices.Concat(shown, recalled), len(shown)
+	if firsts < 2 {
+		firsts = len(operands)
+	}
+	all := append(totals(shown), totals(operands[:firsts])...)
+	for i, a := range operands[:firsts] {
+		if a.kind == factor && a.amount > 1 {
+			all = append(all, derived(share, a.amount-1))
+		}
+		for _, b := range operands[i+1:] {
+			all = slices.Concat(all, compared([]value{a, b}, 1), totals([]value{a, b}), product(a, b), product(b, a))
+		}
+	}
+	return all
+}
+
+// product returns b over a time, a share of b, or b for each a.
+func product(a, b value) []value {
+	switch {
+	case a.kind == duration && a.amount >= 1:
+		return overTime([]value{b}, a.amount)
+	case a.kind == share && a.amount > 0 && b.kind == size: // and the whole that b is that share of
+		return []value{derived(size, a.amount*b.amount), derived(size, b.amount/a.amount)}
+	case a.kind == b.kind && (a.kind == plain || a.kind == rate) && a.amount > 0 && b.amount > a.amount: // "3 calls for each request"
+		return []value{difference(plain, b.amount/a.amount)}
+	case a.kind == share && a.amount < 1 && b.kind != share && b.kind != factor:
+		return []value{derived(b.kind, a.amount*b.amount)}
+	default:
+		return nil
+	}
 }
 
 // maxRows is how many rows of a table are combined.

@@ -109,14 +109,14 @@ func (f *facts) headline() []value {
 	return nil
 }
 
-// derived returns what follows from the evidence, for a sentence with the given words.
-func (f *facts) derived(words string) []value {
+// derived returns what follows from the evidence, for a sentence about the chosen rows.
+func (f *facts) derived(chosen []int) []value {
 	var all []value
 	for _, sentence := range f.prose() {
 		all = append(all, compared(sentence, 2)...)
 	}
 	leading := slices.Clone(f.headline())
-	if chosen := f.rowsAbout(words); len(chosen) > 0 {
+	if len(chosen) > 0 {
 		all = append(all, fromTable(f.cells(), chosen)...)
 		for _, i := range chosen {
 			row := slices.Concat(f.cells()[i]...)
@@ -142,15 +142,26 @@ func (f *facts) derived(words string) []value {
 	return all
 }
 
-// rowsAbout returns the rows that a sentence with the given words is about: those
-// that it names by a word that at most half of the rows have, or else the first two.
-func (f *facts) rowsAbout(words string) []int {
+// rowsAbout returns the rows that the first of some sentences is about: those that it
+// names, or else those that the others name, or else the first two.
+func (f *facts) rowsAbout(sentences []string) []int {
+	chosen := f.rowsNamed(sentences[0])
+	if len(chosen) == 0 {
+		chosen = f.rowsNamed(strings.Join(sentences[1:], " "))
+		chosen = append(chosen, []int{0, 1}[:min(len(f.Table.Rows), 2)]...)
+	}
+	slices.Sort(chosen)
+	chosen = slices.Compact(chosen)
+	return chosen[:min(len(chosen), maxRows)]
+}
+
+// rowsNamed returns the rows that share a word with text which at most half of them have.
+func (f *facts) rowsNamed(text string) (named []int) {
 	rows := make([]string, len(f.Table.Rows))
 	for i, row := range f.Table.Rows {
 		rows[i] = wordsOf(strings.Join(row, " "))
 	}
-	var chosen []int
-	for word := range strings.FieldsSeq(words) {
+	for word := range strings.FieldsSeq(wordsOf(text)) {
 		if len(word) < 3 || unicode.IsDigit(rune(word[0])) {
 			continue
 		}
@@ -161,15 +172,10 @@ func (f *facts) rowsAbout(words string) []int {
 			}
 		}
 		if len(having) <= (len(rows)+1)/2 {
-			chosen = append(chosen, having...)
+			named = append(named, having...)
 		}
 	}
-	if len(chosen) == 0 {
-		return []int{0, 1}[:min(len(rows), 2)]
-	}
-	slices.Sort(chosen)
-	chosen = slices.Compact(chosen)
-	return chosen[:min(len(chosen), maxRows)]
+	return named
 }
 
 var escapes = strings.NewReplacer(`\n`, " ", `\t`, " ")
@@ -208,4 +214,11 @@ func (s sources) hasClock(near func(clock) bool) bool {
 // state reports whether the sources state a value that passes a test.
 func (s sources) state(test func(value) bool) bool {
 	return slices.ContainsFunc(s, func(f *facts) bool { return slices.ContainsFunc(f.stated(), test) })
+}
+
+func (s sources) headlines() (all []value) {
+	for _, f := range s {
+		all = append(all, f.headline()...)
+	}
+	return all
 }

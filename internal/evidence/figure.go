@@ -24,12 +24,15 @@ type value struct {
 	amount  float64 // in the base unit
 	bare    bool    // a number alone, as a raw query gives, or a column whose name has the unit
 	derived bool
-	// change marks a difference. A row yields so many that one matches only a
-	// figure worded as a change, such as "by 30 ms".
+	// change marks a difference. It matches no figure that reads as a measurement.
 	change bool
 }
 
 func derived(k kind, amount float64) value { return value{kind: k, amount: amount, derived: true} }
+
+func difference(k kind, amount float64) value {
+	return value{kind: k, amount: amount, derived: true, change: true}
+}
 
 // unit is one way to read a number.
 type unit struct {
@@ -46,11 +49,11 @@ type figure struct {
 	units   []unit
 	bare    bool // it has no unit that we know, and counts nothing
 
-	change bool // "by 30 ms"
-	level  bool // "to 30 ms"
-	side   int  // 1 in "over 5%", and -1 in "under 5%"
-	period bool // "the last 2 hours"
-	things bool // "3 services"
+	level   bool // it reads as a measurement: "to 30 ms", but not "by 30 ms"
+	epithet bool // "a 30-day target"
+	side    int  // 1 in "over 5%", and -1 in "under 5%"
+	period  bool // "the last 2 hours"
+	things  bool // "3 services"
 }
 
 // number is a written amount, with the range of those that round to it.
@@ -65,7 +68,7 @@ var usualUnits = []unit{{plain, 1}, {share, 0.01}, {share, 1}, {factor, 1}, {dur
 
 // reads reports whether any reading of f in the kind of v passes a test, which gets v in the written unit.
 func (f figure) reads(v value, test func(n number, amount float64) bool) bool {
-	if v.change && !f.change {
+	if v.change && f.level {
 		return false
 	}
 	units := f.units
@@ -88,11 +91,12 @@ func (f figure) reads(v value, test func(n number, amount float64) bool) bool {
 
 // matches reports whether f is a fair way to write v.
 func (f figure) matches(v value) bool {
-	slack := 1e-9
-	if v.derived {
-		slack = 0.004 // its operands were rounded to three digits
-	}
-	return f.reads(v, func(n number, amount float64) bool { return amount*(1+slack) >= n.low && amount*(1-slack) <= n.high })
+	return f.reads(v, func(n number, amount float64) bool {
+		if v.derived { // its operands were rounded, but whoever works a figure out does not cut it off
+			return math.Abs(amount-n.written) <= n.written-n.low+amount*0.003
+		}
+		return amount*(1+1e-9) >= n.low && amount*(1-1e-9) <= n.high
+	})
 }
 
 // copies reports whether f is v to the last digit, in the same kind of unit.

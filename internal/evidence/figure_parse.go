@@ -70,7 +70,7 @@ var (
 	perTime   = regexp.MustCompile(`^\**` + gap + `?(?:[\pL\x60]+ ?){1,3}?(?i:(` + oneOf(unitsOf(rate)) + `))`)
 	monthName = regexp.MustCompile(`^` + month)
 	// codes are dates, versions, and the names and ids that hold digits.
-	codes = regexp.MustCompile(`\b(?:\d{4}[-/]\d\d?[-/]\d\d?|\d+(?:\.\d+){2,}|[0-9a-f]{16,}|\d+[a-f][0-9a-f]{2,}\b|[A-Za-z_]+(?:-[A-Za-z]+)*-?\d[\w.-]*)`)
+	codes = regexp.MustCompile(`\b(?:\d{4}[-/]\d\d?[-/]\d\d?|\d+(?:\.\d+){2,}|[0-9a-f]{16,}|\d+[a-f][0-9a-f]{2,}\b|\d[a-c]\b|[A-Za-z_]+(?:-[A-Za-z]+)*-?\d[\w.-]*)`)
 	// labels are the dates, ordinals and other numbers of prose that measure nothing.
 	labels = regexp.MustCompile(`(?i)\d\d?/\d\d?/\d{4}|\d+ ?[년월일年月日]|\d+(?:st|nd|rd|th|xx|e|º)\b|\d+\.\d+\.x|\b24/7\b|\b\d{1,2} ?[ap]m\b` +
 		`|\b` + month + ` \d{1,2}\b(?:, \d{4})?|\b\d{1,2}\.? (?:de )?` + month + `(?: (?:de )?\d{4})?` +
@@ -215,13 +215,15 @@ func figuresIn(text string, foreign bool) []figure {
 		if f.side != 0 || opensRange || closesRange || hedgeBefore.MatchString(lead) || hedgeAfter.MatchString(rest) {
 			f.widen()
 		}
-		f.change = changeBefore.MatchString(lead) || changeAfter.MatchString(text[p.from+len(numberPattern.FindString(f.text)):p.to]+rest) || changeAfter.MatchString(rest)
-		f.level = !f.change && levelBefore.MatchString(lead)
+		f.level = (levelBefore.MatchString(lead) || (verbBefore.MatchString(lead) && !comparison.MatchString(text))) &&
+			!changeAfter.MatchString(rest) && !changeAfter.MatchString(strings.TrimLeft(f.text, "0123456789.,"))
+		f.epithet = f.units[0].kind == duration && strings.Contains(f.text, "-")
 		if f.units[0].kind == factor && factorAfter.MatchString(rest) {
 			f.units = f.units[:1]
 		}
 		f.period = f.units[0].kind == duration && periodBefore.MatchString(lead)
 		f.things = f.units[0].kind == plain && !strings.Contains(f.text, ".") && (thingsAfter.MatchString(rest) || (thingsBefore.MatchString(lead) && !plural.MatchString(rest)))
+		f.things = f.things || (f.units[0].kind == plain && !f.level && (f.value().amount == 1 || f.value().amount == 2))
 		if last := len(figures) - 1; last >= 0 && figures[last].things && f.units[0].kind == plain && !plural.MatchString(rest) { // "of 4 services, 2 slowed"
 			f.things = f.things || f.value().amount < figures[last].value().amount
 		}
@@ -242,7 +244,7 @@ func readOdds(text string) (figure, bool) {
 	}
 	slack := max(whole.written-whole.low, whole.written*0.12) / part
 	n := number{part / whole.written, part / (whole.written + slack), part / (whole.written - slack)}
-	return figure{text: strings.TrimRight(text, " .,)*"), numbers: []number{n}, units: []unit{{share, 1}}, change: true}, true
+	return figure{text: strings.TrimRight(text, " .,)*"), numbers: []number{n}, units: []unit{{share, 1}}}, true
 }
 
 func inDigits(myriad string) string {
@@ -290,21 +292,24 @@ func rounding(digits string, written float64) (down, up float64) {
 		down = max(0.5, min(0.5*math.Pow10(zeros), written*0.07))
 		return down, down
 	}
+	if written >= 100*step && strings.HasSuffix(digits, "5") { // to the nearest five
+		return 2.5 * step, 2.5 * step
+	}
 	if written >= 10*step {
 		return step / 2, step * 0.99
 	}
 	return step / 2, step / 2
 }
 
-// widen allows for "about": 15% around a number of one digit, 8% around one of two, and else 2%.
+// widen allows for "about": 13% around a number of one digit, 6% around one of two, and else 2%.
 func (f *figure) widen() {
 	f.numbers = slices.Clone(f.numbers)
 	for i, n := range f.numbers {
 		slack := n.written * 0.02
 		if hasDigits(n.written, 1) {
-			slack = n.written * 0.15
+			slack = n.written * 0.13
 		} else if hasDigits(n.written, 2) {
-			slack = n.written * 0.08
+			slack = n.written * 0.06
 		}
 		f.numbers[i].low, f.numbers[i].high = min(n.low, n.written-slack), max(n.high, n.written+slack)
 	}

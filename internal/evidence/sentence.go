@@ -115,6 +115,8 @@ func endsEarly(text, rest string) bool {
 	return match != "" && (match[0] > '9' || monthName.MatchString(rest))
 }
 
+func (s sentence) isRow() bool { return strings.HasPrefix(s.text, "|") }
+
 // asks reports whether the sentence is a question.
 func (s sentence) asks() bool {
 	return strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, "？")
@@ -131,7 +133,11 @@ func (s sentence) findings() string {
 	if s.advice || s.asks() {
 		start = 0
 	}
-	for _, opening := range []*regexp.Regexp{order, supposition} {
+	openings := []*regexp.Regexp{order, supposition}
+	if !citation.MatchString(s.text) {
+		openings = append(openings, conjecture)
+	}
+	for _, opening := range openings {
 		if at := opening.FindStringIndex(own); at != nil {
 			start = min(start, at[0])
 		}

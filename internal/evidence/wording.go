@@ -32,6 +32,8 @@ var (
 	// supposition opens a part of a sentence that is about what might be done or come about.
 	supposition = regexp.MustCompile(anyOf(`would should if unless whether recommend\w* suggest consider worth (?:you|we)_(?:could|can|may|might|need) (?:I|you|we)['’]d
 		will next_step (?:typical|usual|common)ly_(?:means?|\w+_by)`))
+	// conjecture does the same in a sentence that cites nothing: a guess, or what is so in general.
+	conjecture = regexp.MustCompile(anyOf(`guess may might could perhaps possibl[ey] hypothesis something_like e\.g defaults? typical(?:ly)? generally as_a_rule`))
 	// reason opens a part of a proposal that is a finding again.
 	reason = regexp.MustCompile(anyOf(`because which_(?:is|are|was|were|ha[sd]|\w+ed) (?:since|as)_(?:it|they|\w+_(?:is|was|has)) currently`) + `|[;:,] ` + anyOf(`(?:it|they)_(?:is|are|was|were|ha[sd]|\w+ed)`))
 	// doubt opens a part of a sentence that denies or guesses, and so may name what no evidence has.
@@ -53,19 +55,18 @@ var (
 // What stands just before and after a figure.
 var (
 	hedgeBefore = before(`[~≈약約约]|거의|대략|およそ|ほぼ|около|примерно|почти|près de|fast|` + anyOf(`about around roughly approx\w*\.? near nearly almost some close_to circa ca\.? etwa rund knapp gut
-		environ presque unos unas casi cerca_de alrededor_de aproximadamente quase`))
+		environ autour_de presque unos unas casi cerca_de alrededor_de aproximadamente quase`))
 	hedgeAfter  = after(`가까이|정도|가량|안팎|수준|近く|程度|前後|ほど|左右|or so|ish`)
 	aboveBefore = before(`[>≥]|über|más de|mais de|более|超过|` + anyOf(`over above past beyond at_least (?:more|higher|longer|greater|slower)_than exceed\w* pass\w* cross\w* topp\w* mehr_als plus_de`))
 	aboveAfter  = after(`\+|이상|초과|넘|以上|超|or more|and up`)
 	belowBefore = before(`[<≤]|менее|不到|低于|` + anyOf(`under below within at_most sub short_of (?:less|lower|fewer|faster)_than unter weniger_als moins_de sous menos_de debajo_del? abaixo_de`))
 	belowAfter  = after(`이하|미만|이내|以下|以内|未満|下回|or less`)
 
-	changeBefore = regexp.MustCompile(`(?:[+±−Δ]|(?:^|[\s(])-|` + anyOf(`by up down extra add\w* gain\w* los[et]\w* sav\w+ cost\w* within rose grew fell jumped climbed increased? dropped moved changed
-		(?:rise|drop|difference|gap|jump|growth)_of leav\w+ left remaining other`) + `)[ *~]*(?:(?:only|just|about|roughly|around|nearly|almost|over|under|some|of|an?|another) )*[*~]*$`)
-	changeAfter = regexp.MustCompile(`^\** ?(?:\w+ ){0,3}` + anyOf(`more fewer less longer shorter slower faster higher lower above below over increase rise jump drop decrease
-		extra additional added growth difference gap apart headroom left remain\w* succe\w+ outside`))
-	// levelBefore marks a figure that is a measurement, and so no difference.
-	levelBefore  = before(`→|->|` + anyOf(`from to at now reached hit averag\w+ von auf`) + `(?: (?:about|around|roughly|nearly|only|just))?`)
+	// levelBefore and verbBefore mark a figure as a measurement, unless changeAfter makes it a difference.
+	levelBefore = before(`→|->|` + anyOf(`from (?:\w+ed|up|down|rose|fell|went|grew|\w*\d\S*(?:_\S+)?)_to at reached hit averag\w+ von auf`) + rough)
+	verbBefore  = before(anyOf(`is was are were now took takes logged fails failed waited`) + rough)
+	changeAfter = regexp.MustCompile(`^[* ]*(?:[\w/]+[* ]+){0,3}` + anyOf(`more fewer less longer shorter slower faster higher lower above below over under short off up down
+		increase rise jump drop decrease extra additional added growth difference gap apart headroom left remain\w* succe\w+ outside`))
 	periodBefore = before(`지난|최근|過去|直近|过去|` + anyOf(`last past previous letzten últim[oa]s`))
 	factorBefore = before(`[×x]|` + anyOf(`factor_of faktor facteur factor_de`))
 	factorAfter  = after(anyOf(`the its their as more normal higher lower slower faster longer larger`))
@@ -79,11 +80,14 @@ var (
 	linking = regexp.MustCompile(anyOf(`to and or vs versus against before during after at in on for from with while but now`))
 	// comparison marks a sentence in which any figure may be a difference.
 	comparison = regexp.MustCompile(anyOf(`more fewer less than longer shorter slower faster higher lower increase decrease rise jump drop extra additional
-		growth difference gap swing delta change spread net`))
+		growth difference gap swing delta change spread net excess surplus saving cost contribut\w+ added`))
 	// remainder marks a sentence that tells what is left of a whole.
-	remainder     = regexp.MustCompile(`(?i)succe|availab|\b(?:others?|remain\w*|rest|left|headroom|free|fine|through|unaffected|healthy|normally|served|ok)\b|erfolg|übrig|réussi|éxito|exitos|restant|성공|나머지|여유|成功|残り|其余`)
+	remainder     = regexp.MustCompile(`(?i)succe|availab|\b(?:others?|remain\w*|rest|left|headroom|budget|free|fine|through|unaffected|healthy|normally|served|ok)\b|erfolg|übrig|réussi|éxito|exitos|restant|성공|나머지|여유|成功|残り|其余`)
+	oddsUse       = regexp.MustCompile(`(?i)\b(?:1|one|ein\w*|une?|un[oa]|uma?|jede\w?)\b`)
 	percentileUse = regexp.MustCompile(`(?i)% of |(?:slow|fast|worst|top)\w* \d+%|1 in \d`)
 )
+
+const rough = `(?: (?:about|around|roughly|nearly|only|just))?`
 
 func before(words string) *regexp.Regexp {
 	return regexp.MustCompile(`(?:` + words + `)[ *~-]*(?:the |your |an? )?\**$`)
