@@ -32,8 +32,9 @@ func Check(answer string, held []Evidence, given Given) (string, []Unsupported) 
 	c := newChecker(answer, held, given)
 	sentences := splitSentences(answer)
 	c.checkCitations(answer, sentences)
-	if c.foreign {
-		markClosingAdvice(sentences)
+	// The prompt puts the next step last. That stands in for the verbs that mark it in English.
+	if last := len(sentences) - 1; c.foreign && last >= 0 && sentences[last].closing {
+		sentences[last].advice = true
 	}
 	claims := make([]*claim, len(sentences))
 	for i, s := range sentences {
@@ -57,6 +58,7 @@ type checker struct {
 	cites       []string // of the whole answer
 	shown       []value  // the figures of the evidence that the answer gives with their citation
 	recent      []value  // the figures that have passed, in order
+	moments     []clock  // the times that have passed, in order
 	topic       []string // the last two sentences that had any
 	faults      []Unsupported
 }
@@ -96,15 +98,6 @@ func (c *checker) checkCitations(answer string, sentences []sentence) {
 	}
 	if i := slices.IndexFunc(sentences, sentence.states); i >= 0 {
 		c.flag(sentences[i].text, "the answer cites no evidence, so it is not a finding")
-	}
-}
-
-// markClosingAdvice takes an uncited last sentence for the next step, which the
-// prompt puts there. It stands in for the verbs that mark advice in English.
-func markClosingAdvice(sentences []sentence) {
-	last := len(sentences) - 1
-	if last > 0 && !citation.MatchString(sentences[last].text) && !sentences[last].isRow() {
-		sentences[last].advice = true
 	}
 }
 

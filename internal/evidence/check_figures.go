@@ -59,7 +59,7 @@ func (c *checker) checkFigures(cl *claim) {
 	for _, f := range open {
 		c.flag(f.text, "this figure is not in "+cl.where)
 	}
-	c.recent = append(c.recent, shown...)
+	c.recent, c.moments = append(c.recent, shown...), append(c.moments, clocksIn(cl.prose)...)
 	if len(shown) > 0 {
 		c.topic = slices.Concat(c.topic[max(0, len(c.topic)-1):], []string{cl.text})
 	}
@@ -107,6 +107,7 @@ func (c *checker) borrowed(cl *claim, f figure) bool {
 	}
 	return cl.cited.state(func(v value) bool { return f.bounds(v, statedReach) }) ||
 		(len(cl.cites) == 0 && (f.epithet || (f.period && doubt.MatchString(cl.text)))) ||
+		(cl.closing && !f.level && f.units[0].kind == duration && f.value().amount >= 60) || // "for the next 30 minutes"
 		(f.things && f.numbers[0].written <= float64(c.countable())) ||
 		slices.ContainsFunc(c.shown, f.copies) ||
 		(len(cl.cites) == 0 && slices.ContainsFunc(c.shown, f.matches)) ||
@@ -150,8 +151,9 @@ func (c *checker) countable() int {
 func (c *checker) derivations(cl *claim) []value {
 	clocks := clocksIn(cl.prose)
 	all, enough := spans(clocks), len(clocks) >= 2 && !zoneName.MatchString(strings.ReplaceAll(cl.prose, "UTC", ""))
+	recalled := slices.Concat(clocks, c.moments[max(0, len(c.moments)-maxClocks/2):])
 	if !enough {
-		all = append(all, spans(append(slices.Clip(clocks), clocksIn(strings.Join(c.topic, " "))...))...)
+		all = append(all, spans(recalled)...)
 	}
 	var headlines [][]value
 	for _, f := range cl.cited {
@@ -167,8 +169,10 @@ func (c *checker) derivations(cl *claim) []value {
 		}
 	}
 	all = append(all, spans(clocks)...)
-	for _, moment := range clocks[:min(len(clocks), maxClocks/2)] { // "20 minutes ago"
-		all = append(all, spans(append([]clock{moment}, c.now...))...)
+	if c.foreign || untilNow.MatchString(cl.prose) {
+		for _, moment := range slices.Concat(recalled, clocks[:min(len(clocks), maxClocks/2)]) {
+			all = append(all, spans(append([]clock{moment}, c.now...))...)
+		}
 	}
 	if len(cl.cites) > 0 {
 		all = append(all, across(headlines)...)
@@ -190,6 +194,9 @@ func across(headlines [][]value) []value {
 			}
 		}
 		all = slices.Concat(all, totals(like), compared(like, 2))
+		if len(like) == 2 {
+			all = slices.Concat(all, product(like[0], like[1]), product(like[1], like[0]))
+		}
 	}
 	return all
 }

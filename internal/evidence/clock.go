@@ -48,6 +48,7 @@ func (c *checker) checkClocks(cl *claim) {
 	if len(cl.cites) == 0 && doubt.MatchString(cl.text) { // "I did not look before 08:00."
 		return
 	}
+	var passed []clock
 	for _, claimed := range clocksIn(cl.prose) {
 		minutes, dial := 1, 12*60 // seconds may be rounded, and the clock may have 12 hours
 		lead, _, _ := strings.Cut(cl.prose, claimed.text)
@@ -58,7 +59,10 @@ func (c *checker) checkClocks(cl *claim) {
 			dial = 30 // converted to another zone
 		}
 		near := func(known clock) bool { return claimed.within(minutes, dial, known) }
-		if !slices.ContainsFunc(c.now, near) && !c.all.hasClock(near) {
+		converted := func(earlier clock) bool { return claimed.within(0, 60, earlier) } // "09:48 (10:48 in Paris)"
+		if slices.ContainsFunc(c.now, near) || c.all.hasClock(near) || slices.ContainsFunc(passed, converted) {
+			passed = append(passed, claimed)
+		} else {
 			c.flag(claimed.text, "this time is not in the evidence")
 		}
 	}

@@ -96,6 +96,7 @@ func claimsIn(answer string) (n int) {
 func TestCorpus(t *testing.T) {
 	for batch, limits := range map[string]struct{ falseFlags, misses float64 }{
 		"tuned": {0.01, 0.1},
+		"fresh": {0.01, 0.1},
 	} {
 		t.Run(batch, func(t *testing.T) {
 			t.Parallel()

@@ -155,12 +155,14 @@ func fromTable(rows [][][]value, chosen []int) []value {
 		} else {
 			all = append(all, compared(picked, maxRows)...)
 		}
+		for i := range picked {
+			all = append(all, totals(picked[i:])...)
+		}
 		whole := sums[len(sums)-1]
 		if whole.kind == duration {
-			all = append(all, totals(picked)...)
-			continue
+			continue // times of different rows make no whole
 		}
-		all = slices.Concat(all, totals(picked), sums[:min(len(sums), maxRows-1)], []value{whole})
+		all = slices.Concat(all, sums[:min(len(sums), maxRows-1)], []value{whole})
 		for _, part := range append(picked, totals(picked)...) {
 			all = append(all, derived(whole.kind, whole.amount-part.amount))
 			if whole.kind != share {

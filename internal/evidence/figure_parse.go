@@ -301,13 +301,13 @@ func rounding(digits string, written float64) (down, up float64) {
 	return step / 2, step / 2
 }
 
-// widen allows for "about": 13% around a number of one digit, 6% around one of two, and else 2%.
+// widen allows for "about": up to 13% around a number of one digit, 6% around one of two, and else 2%.
 func (f *figure) widen() {
 	f.numbers = slices.Clone(f.numbers)
 	for i, n := range f.numbers {
 		slack := n.written * 0.02
-		if hasDigits(n.written, 1) {
-			slack = n.written * 0.13
+		if n.written > 0 && hasDigits(n.written, 1) {
+			slack = min(n.written*0.13, math.Pow10(int(math.Floor(math.Log10(n.written))))*0.6)
 		} else if hasDigits(n.written, 2) {
 			slack = n.written * 0.06
 		}

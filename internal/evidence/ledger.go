@@ -23,11 +23,18 @@ type Ledger struct {
 func NewLedger(stored ...Evidence) *Ledger {
 	l := &Ledger{held: slices.Clone(stored)}
 	for _, e := range stored {
-		if n, err := strconv.Atoi(strings.TrimPrefix(e.ID, "E")); err == nil {
-			l.last = max(l.last, n)
-		}
+		l.last = max(l.last, NumberOf(e.ID))
 	}
 	return l
+}
+
+// NumberOf returns the 7 of E7, and 0 for what is not an id.
+func NumberOf(id string) int {
+	n, err := strconv.Atoi(strings.TrimPrefix(id, "E"))
+	if err != nil {
+		return 0
+	}
+	return n
 }
 
 // Add gives the items consecutive ids, in place of any they have, and returns

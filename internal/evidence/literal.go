@@ -25,8 +25,9 @@ var (
 	// decoration is what people add to a name: "api-service" for api, "v1.2.3" for 1.2.3, and a plural.
 	decoration = regexp.MustCompile(`-service$|^v(\d)|s$`)
 	// jargon is what people put in backticks though no program wrote it.
-	jargon = regexp.MustCompile(`^(?:[1-5]xx|p\d\d|[A-Z]{2,6})$`)
-	date   = regexp.MustCompile(`^\d\d?\.\d\d?\.\d{4}$`)
+	jargon  = regexp.MustCompile(`^(?:[1-5]xx|p\d\d|[A-Z]{2,6})$`)
+	command = regexp.MustCompile("^`(?:kubectl|helm|docker|curl|git|go|psql|redis-cli|aws|gcloud|srelens|sudo|df|du|top) ")
+	date    = regexp.MustCompile(`^\d\d?\.\d\d?\.\d{4}$`)
 )
 
 // maxScareQuote is the most words in quotation marks that may be the writer's own, as in a "noisy neighbour".
@@ -46,7 +47,7 @@ func (c *checker) checkLiterals(cl *claim) {
 	certain := c.certainPart(cl)
 	for _, marked := range quotation.FindAllString(certain, -1) {
 		quote := strings.Trim(marked, quotationMarks)
-		if !cl.ownWords(marked) && !ordinary(quote) && !c.readsAsProse(quote) {
+		if !cl.ownWords(marked) && !ordinary(quote) && !command.MatchString(marked) && !c.readsAsProse(quote) {
 			c.checkQuote(cl, quote)
 		}
 	}

@@ -9,10 +9,11 @@ import (
 
 // sentence is the unit that a citation covers. A table's row is one.
 type sentence struct {
-	text   string
-	cites  []string // its own, or else those of its line
-	code   bool     // a line of a code block
-	advice bool     // its place in the answer makes it a proposal
+	text    string
+	cites   []string // its own, or else those of its line
+	code    bool     // a line of a code block
+	closing bool     // it comes after the answer's last citation
+	advice  bool     // its place in the answer makes it a proposal
 }
 
 const citationList = `[\[(【［（]\s*E\d+(?:\s*(?:[,;、，~–-]|and)?\s*E\d+)*\s*[\])】］）]`
@@ -86,6 +87,9 @@ func splitSentences(answer string) []sentence {
 			advice = all[last].findings() != all[last].text
 		}
 	}
+	for i := len(all) - 1; i >= 0 && !citation.MatchString(all[i].text); i-- {
+		all[i].closing = !all[i].isRow() && citation.MatchString(answer)
+	}
 	return all
 }
 
@@ -136,6 +140,11 @@ func (s sentence) findings() string {
 	openings := []*regexp.Regexp{order, supposition}
 	if !citation.MatchString(s.text) {
 		openings = append(openings, conjecture)
+		for _, at := range anyOrder.FindAllStringSubmatchIndex(own, -1) {
+			if !functionWord.MatchString(own[at[2]:at[3]]) {
+				start = min(start, at[0])
+			}
+		}
 	}
 	for _, opening := range openings {
 		if at := opening.FindStringIndex(own); at != nil {
@@ -145,7 +154,7 @@ func (s sentence) findings() string {
 	if start == len(own) {
 		return s.text
 	}
-	if gerund.MatchString(own[:start]) { // "Raising the pool to 20 would help"
+	if premise.MatchString(own[:start]) {
 		start = 0
 	}
 	if at := reason.FindStringIndex(own[start:]); at != nil {
@@ -154,7 +163,8 @@ func (s sentence) findings() string {
 	return s.text[:start]
 }
 
-var gerund = regexp.MustCompile(`^[\s*]*[A-Z][a-z]+ing [^,;:]*$`)
+// premise matches what a supposition starts from, as in "Raising the pool to 20 would help".
+var premise = regexp.MustCompile(`^[\s*]*(?:[A-Z][a-z]+ing [^,;:]*|(?:With|Without|At|Assuming) [^;:]*)$`)
 
 // withoutQuotations blanks what stands between quotation marks, and keeps every position.
 func withoutQuotations(text string) string {

@@ -22,13 +22,18 @@ var (
 		to_confirm prevent\w* workaround options (?:short|long)(?:er)?[-_]term would_settle nächste\w* empf\w+ maßnahme\w* prochaines? suivantes? recomm?[ae]nda\w+ siguientes? próximos?`) +
 		`|다음|권장|권고|조치|제안|次の|次に|推奨|対応|対策|下一步|建议|建議|(?i:следующ|рекоменд)`)
 	// order finds a clause that opens with a verb in the imperative. What follows tells "Restart it" from "Restart count".
-	order = regexp.MustCompile(`(?:^|[,;:—–] ?| so | then | and )[\s*_]*(?i:(?:then|first|also|meanwhile|now|just|please|otherwise|temporarily),? )?` +
+	order = regexp.MustCompile(`(?:^|[,;:—–] ?| so | then | and | but )[\s*_]*(?i:(?:then|first|also|meanwhile|now|just|please|otherwise|temporarily),? )?` +
 		anyOf(`add adjust alert ask avoid block bump cap capture check compare configure confirm consider cordon cut decrease delete disable double drain enable
 		evict expect fix give hold increase inspect investigate keep kill let look lower make monitor move open page pause pin profile put query raise rate-limit
 		read re-?check redeploy reduce remove replace re-?run reschedule restart restore retry revert review roll rollback run scale see set shift start stop take
 		tell throttle try tune turn update upgrade use verify wait watch widen`) +
 		`\**(?: ` + anyOf(`the an? its their your it them that this these those whether if why what who how to up down out off back at for on into with again any all some each both me sure \w+ing`) +
 		`| [\x60\d*~]|(?: \S+){1,3} ` + anyOf(`to back for by until with on and`) + `)`)
+	// anyOrder finds the same with any verb: its first word must not be a functionWord.
+	anyOrder     = regexp.MustCompile(`(?:^|[,;:—–] | so | then | and | but )[\s*_]*([A-Za-z][a-z-]+)\** (?:the|an?|its|your|it|them|this|these)\b`)
+	functionWord = regexp.MustCompile(`(?:ed|[^s]s|ing|ly)$|^` + anyOf(`about above across after against all almost although among and around are at before below between both but by
+		for from given half in inside into just like near not now of on once only outside over per roughly since so than that then though through throughout to twice under
+		unlike until up versus via were when where whether which while with within without yet had have hit took left made saw sent spent kept lost ran got gave held broke found`))
 	// supposition opens a part of a sentence that is about what might be done or come about.
 	supposition = regexp.MustCompile(anyOf(`would should if unless whether recommend\w* suggest consider worth (?:you|we)_(?:could|can|may|might|need) (?:I|you|we)['’]d
 		will next_step (?:typical|usual|common)ly_(?:means?|\w+_by)`))
@@ -63,8 +68,8 @@ var (
 	belowAfter  = after(`이하|미만|이내|以下|以内|未満|下回|or less`)
 
 	// levelBefore and verbBefore mark a figure as a measurement, unless changeAfter makes it a difference.
-	levelBefore = before(`→|->|` + anyOf(`from (?:\w+ed|up|down|rose|fell|went|grew|\w*\d\S*(?:_\S+)?)_to at reached hit averag\w+ von auf`) + rough)
-	verbBefore  = before(anyOf(`is was are were now took takes logged fails failed waited`) + rough)
+	levelBefore = before(`→|->|` + anyOf(`from (?:\w+ed|up|down|rose|fell|went|grew|\w*\d\S*(?:_\S+)?)_to (?:peak\w*|now)_at reached hit averag\w+ von auf`) + rough)
+	verbBefore  = before(anyOf(`at is was are were now took takes logged fails failed waited`) + rough)
 	changeAfter = regexp.MustCompile(`^[* ]*(?:[\w/]+[* ]+){0,3}` + anyOf(`more fewer less longer shorter slower faster higher lower above below over under short off up down
 		increase rise jump drop decrease extra additional added growth difference gap apart headroom left remain\w* succe\w+ outside`))
 	periodBefore = before(`지난|최근|過去|直近|过去|` + anyOf(`last past previous letzten últim[oa]s`))
@@ -80,10 +85,12 @@ var (
 	linking = regexp.MustCompile(anyOf(`to and or vs versus against before during after at in on for from with while but now`))
 	// comparison marks a sentence in which any figure may be a difference.
 	comparison = regexp.MustCompile(anyOf(`more fewer less than longer shorter slower faster higher lower increase decrease rise jump drop extra additional
-		growth difference gap swing delta change spread net excess surplus saving cost contribut\w+ added`))
+		growth difference gap swing delta change spread net excess surplus saving cost contribut\w+ added lost gained`))
 	// remainder marks a sentence that tells what is left of a whole.
-	remainder     = regexp.MustCompile(`(?i)succe|availab|\b(?:others?|remain\w*|rest|left|headroom|budget|free|fine|through|unaffected|healthy|normally|served|ok)\b|erfolg|übrig|réussi|éxito|exitos|restant|성공|나머지|여유|成功|残り|其余`)
-	oddsUse       = regexp.MustCompile(`(?i)\b(?:1|one|ein\w*|une?|un[oa]|uma?|jede\w?)\b`)
+	remainder = regexp.MustCompile(`(?i)succe|availab|\b(?:others?|remain\w*|rest|left|headroom|budget|free|fine|through|unaffected|healthy|normally|served|ok)\b|erfolg|übrig|réussi|éxito|exitos|restant|성공|나머지|여유|成功|残り|其余`)
+	oddsUse   = regexp.MustCompile(`(?i)\b(?:1|one|ein\w*|une?|un[oa]|uma?|jede\w?)\b`)
+	// untilNow marks a sentence that may measure time up to the present.
+	untilNow      = regexp.MustCompile(anyOf(`ago since now still ongoing so_far past last been`))
 	percentileUse = regexp.MustCompile(`(?i)% of |(?:slow|fast|worst|top)\w* \d+%|1 in \d`)
 )
 
