@@ -2,9 +2,7 @@ package evidence
 
 import (
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -44,11 +42,12 @@ const maxRecalled = 5
 func (c *checker) checkFigures(cl *claim) {
 	shown := slices.Clone(cl.stated)
 	fromEvidence := sync.OnceValue(func() []value { return c.derivations(cl) })
+	inSight := sync.OnceValue(func() sight { return c.sightOf(cl) })
 	open := cl.unstated
 	for settled := false; !settled; { // a figure that passes may explain another
 		before := len(open)
 		open = slices.DeleteFunc(open, func(f figure) bool {
-			ok := c.borrowed(cl, f) || (!c.guessed(f) && (supports(fromEvidence(), f) || supports(c.workings(cl, f, shown), f)))
+			ok := c.borrowed(cl, f) || (!c.guessed(f) && (supports(fromEvidence(), f) || supports(inSight().workings(f, shown), f)))
 			if ok {
 				shown = append(shown, f.value())
 			}
@@ -61,31 +60,49 @@ func (c *checker) checkFigures(cl *claim) {
 	}
 	c.recent, c.moments = append(c.recent, shown...), append(c.moments, clocksIn(cl.prose)...)
 	if len(shown) > 0 {
-		c.topic = slices.Concat(c.topic[max(0, len(c.topic)-1):], []string{cl.text})
+		c.topic = append(lastOf(c.topic, 1), cl.text)
 	}
 }
 
-// workings returns what follows from the figures that a reader has in sight: those
-// of the sentence and, unless f reads as a measurement, those before it and the asker's.
-func (c *checker) workings(cl *claim, f figure, shown []value) []value {
-	var recalled []value
-	if !f.level && !cl.isRow() {
-		for _, v := range slices.Backward(c.recent[max(0, len(c.recent)-maxRecalled):]) {
-			recalled = append(recalled, v)
-		}
-		asked := c.asked.stated()
-		recalled = append(recalled, asked[max(0, len(asked)-2):]...)
+// sight is what the reader of a sentence has in mind besides its own figures.
+type sight struct {
+	recalled  []value // the figures before it, the latest first, and the asker's
+	remainder bool    // it may tell what a share leaves
+	odds      []value // the shares that it may tell as "1 in 5", or nil if it tells none
+}
+
+func (c *checker) sightOf(cl *claim) sight {
+	s := sight{remainder: remainder.MatchString(cl.prose + strings.Join(c.topic, " "))}
+	if !cl.isRow() {
+		s.recalled = slices.Clone(lastOf(c.recent, maxRecalled))
+		slices.Reverse(s.recalled)
+		s.recalled = append(s.recalled, lastOf(c.asked.stated(), 2)...)
 	}
-	operands := slices.Concat(shown, recalled)
-	if remainder.MatchString(cl.prose + strings.Join(c.topic, " ")) {
+	if oddsUse.MatchString(cl.prose) {
+		s.odds = append([]value{}, cl.cited.headlines()...)
+	}
+	return s
+}
+
+// workings returns what follows from the figures shown in a sentence and, unless f
+// reads as a measurement, from those recalled.
+func (s sight) workings(f figure, shown []value) []value {
+	if f.level {
+		s.recalled = nil
+	}
+	operands := slices.Concat(shown, s.recalled)
+	if s.remainder {
 		shown = slices.Concat(shown, complements(operands))
 	}
-	all := append(worked(shown, recalled), shown...)
-	if oddsUse.MatchString(cl.prose) {
-		all = append(all, reciprocals(slices.Concat(operands, cl.cited.headlines()))...)
+	all := append(worked(shown, s.recalled), shown...)
+	if s.odds != nil {
+		all = append(all, reciprocals(append(operands, s.odds...))...)
 	}
 	return all
 }
+
+func firstOf[T any](all []T, n int) []T { return all[:min(len(all), n):min(len(all), n)] }
+func lastOf[T any](all []T, n int) []T  { return all[max(0, len(all)-n):] }
 
 func supports(derived []value, f figure) bool {
 	return slices.ContainsFunc(derived, func(v value) bool { return f.matches(v) || f.bounds(v, derivedReach) })
@@ -151,7 +168,7 @@ func (c *checker) countable() int {
 func (c *checker) derivations(cl *claim) []value {
 	clocks := clocksIn(cl.prose)
 	all, enough := spans(clocks), len(clocks) >= 2 && !zoneName.MatchString(strings.ReplaceAll(cl.prose, "UTC", ""))
-	recalled := slices.Concat(clocks, c.moments[max(0, len(c.moments)-maxClocks/2):])
+	recalled := slices.Concat(clocks, lastOf(c.moments, maxClocks/2))
 	if !enough {
 		all = append(all, spans(recalled)...)
 	}
@@ -162,7 +179,7 @@ func (c *checker) derivations(cl *claim) []value {
 			all = append(all, complements(f.stated())...)
 		}
 		if !enough {
-			clocks = append(clocks, f.clocks()[:min(len(f.clocks()), maxClocks/2)]...)
+			clocks = append(clocks, firstOf(f.clocks(), maxClocks/2)...)
 		}
 		if headline := f.headline(); len(headline) > 0 && f != c.told {
 			headlines = append(headlines, headline)
@@ -170,7 +187,7 @@ func (c *checker) derivations(cl *claim) []value {
 	}
 	all = append(all, spans(clocks)...)
 	if c.foreign || untilNow.MatchString(cl.prose) {
-		for _, moment := range slices.Concat(recalled, clocks[:min(len(clocks), maxClocks/2)]) {
+		for _, moment := range slices.Concat(recalled, firstOf(clocks, maxClocks/2)) {
 			all = append(all, spans(append([]clock{moment}, c.now...))...)
 		}
 	}
@@ -199,48 +216,4 @@ func across(headlines [][]value) []value {
 		}
 	}
 	return all
-}
-
-var (
-	metricName     = regexp.MustCompile(`\b[A-Za-z]\w*(?:[_:]\w+)+|\b[pP]\d\d\b`)
-	percentileName = regexp.MustCompile(`\b[pP](\d\d)\b|quantile\(0\.(\d\d)\b`)
-	// queryFigure finds 5m in rate(x[5m]), 0.99 in a quantile, 503 in code="503" and 15 in node_load15.
-	queryFigure = regexp.MustCompile(`\d+(?:\.\d+)?(?:(?:ms|[smh])(?:\b|_))?`)
-)
-
-// measured returns the query of a piece of evidence, and the names of its metrics.
-func (f *facts) measured() string {
-	return hexID.ReplaceAllString(f.Query, "") + " " + strings.Join(metricName.FindAllString(f.text(), -1), " ")
-}
-
-// percentiles returns the shares below and above each percentile that the sources measure.
-func (s sources) percentiles() (all []value) {
-	for _, f := range s {
-		for _, match := range percentileName.FindAllStringSubmatch(f.measured(), -1) {
-			below, _ := strconv.Atoi(match[1] + match[2]) // the pattern allows only digits
-			all = append(all, derived(share, float64(below)/100), derived(share, float64(100-below)/100))
-		}
-	}
-	return all
-}
-
-var shortVersion = regexp.MustCompile(`^\d+\.\d+`)
-
-// name reports whether a figure is part of a query, a metric's name or a version. Such
-// a figure says what was measured, so it never stands for a measured share or rate.
-func (s sources) name(f figure) bool {
-	if k := f.units[0].kind; k != plain && k != duration {
-		return false
-	}
-	version := shortVersion.FindString(f.text)
-	return slices.ContainsFunc(s, func(source *facts) bool {
-		if f.bare && version != "" && strings.Contains(source.text(), version+".") {
-			return true
-		}
-		return slices.ContainsFunc(queryFigure.FindAllString(source.measured(), -1), func(part string) bool {
-			return slices.ContainsFunc(valuesIn(strings.TrimSuffix(part, "_")), func(v value) bool {
-				return (v.kind == f.units[0].kind || f.epithet) && f.matches(v)
-			})
-		})
-	})
 }

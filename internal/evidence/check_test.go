@@ -52,6 +52,28 @@ func TestCheckNamesEachClaimAndItsReason(t *testing.T) {
 	}
 }
 
+func TestAFigureIsJudgedByHowItIsWorded(t *testing.T) {
+	held := []Evidence{{ID: "E1", Summary: "api: latency rose from 120 ms to 900 ms at 09:50, and 1992 of 8000 calls failed."}}
+	for answer, flagged := range map[string]bool{
+		"api slowed by 780 ms [E1].":                         false,
+		"api slowed to 780 ms [E1].":                         true,
+		"api is 7.5x slower, and 1 in 4 calls fails [E1].":   false,
+		"api is 9.5x slower [E1].":                           true,
+		"1.992 der Aufrufe schlugen fehl [E1].":              false,
+		"It began at 09:50 (18:50 in Seoul) [E1].":           false,
+		"It began at 18:50 [E1].":                            true,
+		"api is slow [E1]. Give it a 350 ms timeout.":        false,
+		"api is slow [E1]. It took 350 ms.":                  true,
+		"api is slow [E1]. I did not look at `payments-db`.": false,
+		"api waits for `payments-db` [E1].":                  true,
+		"api is slow [E1]. Roll back to 1.2.3.":              true,
+	} {
+		if _, got := Check(answer, held, Given{}); (len(got) > 0) != flagged {
+			t.Errorf("%s: got %v", answer, got)
+		}
+	}
+}
+
 func TestWithoutLinksKeepsTheWords(t *testing.T) {
 	got := WithoutLinks("See [the panel](http://a.test/(x)) ![chart](//a.test/c.png) [E1](http://a.test), [E2]: www.a.test")
 	if want := "See the panel chart [E1], [E2]: www[.]a.test"; got != want {

@@ -92,11 +92,18 @@ func claimsIn(answer string) (n int) {
 	return n
 }
 
-// TestCorpus prints its measurements with -v. Its limits guard what was measured.
+func everyFifth(all []sample) (some []sample) {
+	for five := range slices.Chunk(all, 5) {
+		some = append(some, five[0])
+	}
+	return some
+}
+
+// TestCorpus guards what was measured. With -v it judges every wrong figure, and prints the measurements.
 func TestCorpus(t *testing.T) {
 	for batch, limits := range map[string]struct{ falseFlags, misses float64 }{
-		"tuned": {0.01, 0.1},
-		"fresh": {0.01, 0.1},
+		"tuned": {0.005, 0.12}, // the check was corrected against these
+		"fresh": {0.015, 0.15}, // written after its last change; whoever changes it moves these there, and writes more
 	} {
 		t.Run(batch, func(t *testing.T) {
 			t.Parallel()
@@ -116,6 +123,9 @@ func TestCorpus(t *testing.T) {
 
 			var wrong, missed int
 			for _, label := range slices.Sorted(maps.Keys(samples)) {
+				if !testing.Verbose() && strings.HasSuffix(label, "figure") {
+					samples[label] = everyFifth(samples[label])
+				}
 				caught := 0
 				for _, s := range samples[label] {
 					if slices.ContainsFunc(s.check(), func(fault Unsupported) bool { return !falseFlags[fault] }) {

@@ -93,7 +93,7 @@ const maxOperands = 8
 // worked returns what follows from the values that a sentence shows, with each other
 // and with those recalled from before it. These pair up only where it shows few.
 func worked(shown, recalled []value) []value {
-	shown = shown[:min(len(shown), maxOperands)]
+	shown = firstOf(shown, maxOperands)
 	operands, firsts := slices.Concat(shown, recalled), len(shown)
 	if firsts < 2 {
 		firsts = len(operands)
@@ -162,7 +162,7 @@ func fromTable(rows [][][]value, chosen []int) []value {
 		if whole.kind == duration {
 			continue // times of different rows make no whole
 		}
-		all = slices.Concat(all, sums[:min(len(sums), maxRows-1)], []value{whole})
+		all = slices.Concat(all, firstOf(sums, maxRows-1), []value{whole})
 		for _, part := range append(picked, totals(picked)...) {
 			all = append(all, derived(whole.kind, whole.amount-part.amount))
 			if whole.kind != share {

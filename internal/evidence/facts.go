@@ -120,12 +120,12 @@ func (f *facts) derived(chosen []int) []value {
 		all = append(all, fromTable(f.cells(), chosen)...)
 		for _, i := range chosen {
 			row := slices.Concat(f.cells()[i]...)
-			for _, total := range f.headline()[:min(len(f.headline()), 2)] { // a row's part of the total
+			for _, total := range firstOf(f.headline(), 2) { // a row's part of the total
 				if j := slices.IndexFunc(row, func(v value) bool { return v.kind == total.kind && v.amount > 0 }); j >= 0 {
 					all = append(all, compared([]value{row[j], total}, 1)...)
 				}
 			}
-			leading = append(leading, row[:min(len(row), 2)]...)
+			leading = append(leading, firstOf(row, 2)...)
 		}
 	}
 	all = append(all, overTime(leading, f.Window.Duration().Seconds())...)
@@ -148,11 +148,10 @@ func (f *facts) rowsAbout(sentences []string) []int {
 	chosen := f.rowsNamed(sentences[0])
 	if len(chosen) == 0 {
 		chosen = f.rowsNamed(strings.Join(sentences[1:], " "))
-		chosen = append(chosen, []int{0, 1}[:min(len(f.Table.Rows), 2)]...)
+		chosen = append(chosen, firstOf([]int{0, 1}, len(f.Table.Rows))...)
 	}
 	slices.Sort(chosen)
-	chosen = slices.Compact(chosen)
-	return chosen[:min(len(chosen), maxRows)]
+	return firstOf(slices.Compact(chosen), maxRows)
 }
 
 // rowsNamed returns the rows that share a word with text which at most half of them have.

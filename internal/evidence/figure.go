@@ -56,9 +56,6 @@ type figure struct {
 	things  bool // "3 services"
 }
 
-// number is a written amount, with the range of those that round to it.
-type number struct{ written, low, high float64 }
-
 func (f figure) value() value {
 	return value{kind: f.units[0].kind, amount: f.numbers[0].written * f.units[0].scale}
 }

@@ -75,11 +75,12 @@ func splitSentences(answer string) []sentence {
 			underAdvice = adviceHeading.MatchString(body) && (underAdvice || len(CitationsIn(body)) == 0)
 		}
 		advice = underAdvice
+		lineCites := CitationsIn(body)
 		for _, text := range splitLine(body) {
 			advice = advice || adviceHeading.MatchString(label.FindString(text))
 			s := sentence{text: text, cites: CitationsIn(text), advice: advice}
 			if len(s.cites) == 0 {
-				s.cites = CitationsIn(body)
+				s.cites = lineCites
 			}
 			all = append(all, s)
 		}
@@ -87,8 +88,9 @@ func splitSentences(answer string) []sentence {
 			advice = all[last].findings() != all[last].text
 		}
 	}
-	for i := len(all) - 1; i >= 0 && !citation.MatchString(all[i].text); i-- {
-		all[i].closing = !all[i].isRow() && citation.MatchString(answer)
+	cites := citation.MatchString(answer)
+	for i := len(all) - 1; cites && i >= 0 && !citation.MatchString(all[i].text); i-- {
+		all[i].closing = !all[i].isRow()
 	}
 	return all
 }
