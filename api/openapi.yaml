@@ -552,7 +552,7 @@ components:
         message: {type: string, description: For the user to read.}
         field: {enum: [window, service, scope], description: "What to correct, when an investigation or a question's context is refused."}
     Time: {type: string, format: date-time}
-    Timezone: {type: string, description: An IANA name. The default is the server's zone.}
+    Timezone: {type: string, description: "An IANA name. The default is limits.timezone if that is set, or else the server's zone."}
     Strings: {type: array, items: {type: string}}
     Labels: {type: object, additionalProperties: {type: string}}
     Scope: {type: object, additionalProperties: {type: string}, description: "By environment, cluster and namespace."}

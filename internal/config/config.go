@@ -122,7 +122,8 @@ type Limits struct {
 	DailyTokens int `yaml:"daily_tokens,omitempty"`
 	// RequestsPerMinute is the most runs that each user may start in a minute. Default: 10.
 	RequestsPerMinute int `yaml:"requests_per_minute,omitempty"`
-	// Timezone is the zone in which the quota's day starts. Default: Asia/Seoul.
+	// Timezone is the zone in which the quota's day starts. If set, it is also that of a request that names none,
+	// in place of the server's. Default: Asia/Seoul.
 	Timezone string `yaml:"timezone,omitempty"`
 }
 

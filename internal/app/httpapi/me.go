@@ -3,7 +3,6 @@ package httpapi
 import (
 	"errors"
 	"strings"
-	"time"
 
 	"srelens/internal/assistant/chat"
 	"srelens/internal/config"
@@ -54,7 +53,7 @@ func startingPoints(c *call) error {
 		typed[key] = value
 	}
 	scope, err := lookup.Keys(typed)
-	zone := time.Local
+	zone := c.reader.DefaultZone()
 	if name := c.query("timezone"); err == nil && name != "" {
 		zone, err = config.Zone(name)
 	}

@@ -93,13 +93,13 @@ func refusal(grant wiring.Grant, user auth.Principal) error {
 	}
 }
 
-// View is what a run of the user's would see. A nil zone is the server's.
+// View is what a run of the user's would see. A nil zone is the default one.
 func (s *Site) View(ctx context.Context, user auth.Principal, zone *time.Location) (wiring.View, error) {
 	grant := s.authorizer.Grant(ctx, user)
 	if errors.Is(grant.Err, auth.ErrOtherOrg) {
 		return wiring.View{}, grant.Err
 	}
-	view, err := grant.View(ctx, cmp.Or(zone, time.Local), nil)
+	view, err := grant.View(ctx, cmp.Or(zone, s.Reader(user).DefaultZone()), nil)
 	view.Runbooks.Stored = s.storedRunbooks(ctx)
 	return view, err
 }

@@ -111,8 +111,8 @@ func (p *parrot) ask(t testing.TB, a agent.Agent) (s sent) {
 func TestBytesOnTheWire(t *testing.T) {
 	p := newParrot(t)
 	ann, bob := p.ask(t, p.agent(t, "ann", 128_000)), p.ask(t, p.agent(t, "bob", 128_000))
-	if len(ann.system)+len(ann.tools) > 12_000 || len(ann.result) > 6000 || ann.bytes > 27_000 {
-		t.Errorf("prompt %d, tools %d, result %d, all %d; want 12 KB for the first two, 6 KB and 27 KB", len(ann.system), len(ann.tools), len(ann.result), ann.bytes)
+	if len(ann.system)+len(ann.tools) > 7200 || ann.bytes > 18_000 {
+		t.Errorf("prompt %d, tools %d, result %d, all %d; want 7.2 KB for the first two, and 18 KB in all", len(ann.system), len(ann.tools), len(ann.result), ann.bytes)
 	}
 	shared, own, _ := strings.Cut(ann.system, "## This conversation")
 	if ann.tools != bob.tools || !strings.HasPrefix(bob.system, shared) || !strings.Contains(own, "I am ann") {
@@ -129,6 +129,21 @@ func TestBytesOnTheWire(t *testing.T) {
 	t.Log(ann.result, small.result)
 	if reply := 8192 / 8; small.lastTokens+reply > 8192 || !strings.Contains(small.result, "Ruled out") {
 		t.Errorf("in a small window, %d tokens with the result:\n%s", small.lastTokens, small.result)
+	}
+}
+
+func TestAModelCanGiveEveryArgumentOfAnAbridgedTool(t *testing.T) {
+	a := newParrot(t).agent(t, "ann", 128_000)
+	runner := tool.NewRunner(a.Tools.Tools, evidence.NewLedger(), a.Guards)
+	for args, want := range map[string]string{
+		`{"scope":"namespace=photos, environment=production","datasource":"demo"}`: "namespace=photos",
+		`{"scope":{"namespace":"photos"}}`:                                         "namespace=photos",
+		`{"scope":"photos"}`:                                                       "its keys are: environment, cluster, namespace",
+		`{"scope":"team=photos"}`:                                                  `unknown argument "scope.team"`,
+	} {
+		if out := runner.Call(t.Context(), "search_logs", json.RawMessage(args)); !strings.Contains(out.Text, want) {
+			t.Errorf("%s: got %.400s", args, out.Text)
+		}
 	}
 }
 

@@ -64,7 +64,11 @@ func (s *Stack) BuiltinTools(v View) []tool.Tool {
 
 // Tools returns one list of the built-in tools and those of the gateways.
 func (s *Stack) Tools(ctx context.Context, v View) tool.Set {
-	providers := []tool.Provider{tool.Local(tool.DescribeOnce(s.BuiltinTools(v)))}
+	var needless []string
+	if !slices.ContainsFunc(v.Catalog, func(source telemetry.Source) bool { return len(v.Catalog.Sources(telemetry.SignalOf(source))) > 1 }) {
+		needless = []string{"datasource"}
+	}
+	providers := []tool.Provider{tool.Local(tool.Abridge(s.BuiltinTools(v), needless...))}
 	for _, gateway := range v.Gateways {
 		providers = append(providers, gateway)
 	}

@@ -83,8 +83,16 @@ type Request struct {
 	Question string
 	History  []llm.Message
 	Evidence []evidence.Evidence
+	// Archive, if set, has the rest of the evidence. Then Evidence need hold only the newest.
+	Archive Archive
 	// Subject is what the user picked to look at, for a diagnosis that no model steers.
 	Subject Subject
+}
+
+// Archive reads the evidence of earlier turns, as WithConclusions returns it.
+type Archive interface {
+	Cited(ctx context.Context, ids []string) []evidence.Evidence
+	All(ctx context.Context) []evidence.Evidence
 }
 
 // Subject holds the diagnose tool's arguments.
@@ -119,7 +127,7 @@ type Result struct {
 	Rounds     int        `json:"rounds"` // of tool calls
 	StopReason StopReason `json:"stop_reason"`
 	Usage      llm.Usage  `json:"usage"`
-	// Evidence is that of the whole conversation.
+	// Evidence is that of the request and of the run.
 	Evidence    []evidence.Evidence    `json:"evidence"`
 	Unsupported []evidence.Unsupported `json:"unsupported"`
 	Scope       telemetry.Scope        `json:"scope,omitempty"`
@@ -128,7 +136,7 @@ type Result struct {
 	Notes []string `json:"notes,omitempty"`
 	// Unanswered marks an Answer that SRELens wrote because the model gave none.
 	Unanswered bool `json:"-"`
-	// History is the conversation so far, without the results that its answers stand for.
+	// History is what a follow-up needs of the conversation so far.
 	History []llm.Message `json:"-"`
 }
 

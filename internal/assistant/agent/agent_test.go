@@ -141,3 +141,14 @@ func TestRequestsThatCannotStart(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolIsOfferedOnceTheOneBeforeItHasBeenCalled(t *testing.T) {
+	m := model(call("look", `{"rows":1}`), say(goodAnswer))
+	a := newAgent(m, Limits{})
+	always := len(a.Tools.Tools) + 1
+	a.Tools.Tools = append(a.Tools.Tools, tool.Tool{Name: "edit", After: "look"}, tool.Tool{Name: "orphan", After: "denied"})
+	runAgent(t, t.Context(), a, Request{Question: question})
+	if first, second := len(m.requests[0].Tools), len(m.requests[1].Tools); first != always || second != always+1 {
+		t.Errorf("offered %d tools, then %d", first, second)
+	}
+}

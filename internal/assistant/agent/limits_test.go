@@ -104,15 +104,16 @@ func TestSmallContext(t *testing.T) {
 
 func TestContextLengthRefusalsAreTrimmedAndRetried(t *testing.T) {
 	for _, stated := range []int{0, 5000} {
-		next := forever(`"rows":100`)
+		next, refusals := forever(`"rows":100`), 0
 		m := model(func(ctx context.Context, req llm.Request) (llm.Message, error) {
 			if req.Tokens() > 5000 {
+				refusals++
 				return llm.Message{}, &llm.Error{Kind: llm.ContextLength, ContextTokens: stated}
 			}
 			return next(ctx, req)
 		})
-		if res := answerWith(t, newAgent(m, Limits{})); res.Answer != goodAnswer || len(m.requests) != 12 {
-			t.Errorf("stated %d: %d requests, %s", stated, len(m.requests), res.Answer)
+		if res := answerWith(t, newAgent(m, Limits{})); res.Answer != goodAnswer || res.Rounds != 10 || refusals != 1 {
+			t.Errorf("stated %d: %d refusals in %d rounds, %s", stated, refusals, res.Rounds, res.Answer)
 		}
 	}
 }

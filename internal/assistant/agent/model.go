@@ -8,6 +8,7 @@ import (
 
 	"srelens/internal/assistant/llm"
 	"srelens/internal/assistant/prompt"
+	"srelens/internal/assistant/tool"
 )
 
 const (
@@ -41,16 +42,31 @@ func (r *run) frame(withTools bool) llm.Request {
 	return req
 }
 
+// offered returns the tools that need no other before them, and those that a call has opened.
 func (r *run) offered() []llm.Tool {
-	var tools []llm.Tool
+	opened := map[string]bool{"": true}
+	for _, m := range r.messages {
+		for _, call := range m.Calls {
+			opened[call.Name] = true
+		}
+	}
 	for _, t := range r.Tools.Tools {
+		opened[t.After] = opened[t.After] || opened[t.Name] || !r.Tools.Has(t.After)
+	}
+	return declared(slices.DeleteFunc(slices.Clone(r.Tools.Tools), func(t tool.Tool) bool { return !opened[t.After] }))
+}
+
+func declared(all []tool.Tool) []llm.Tool {
+	var tools []llm.Tool
+	for _, t := range all {
 		tools = append(tools, llm.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
 	}
 	return tools
 }
 
 func (r *run) checkWindow() error {
-	need := r.frame(true).Tokens() + r.messages[r.question].Tokens() + resultTokens + r.outputTokens()
+	largest := llm.Request{System: r.System(), Tools: declared(r.Tools.Tools)}
+	need := largest.Tokens() + r.messages[r.question].Tokens() + resultTokens + r.outputTokens()
 	if need > r.Limits.ContextTokens {
 		return fmt.Errorf("the model's context window of %d tokens is too small: the prompt, %d tools, the question and an answer need about %d",
 			r.Limits.ContextTokens, len(r.Tools.Tools), need)
@@ -115,7 +131,7 @@ func (r *run) askWithRetries(ctx context.Context, withTools bool) (llm.Message, 
 			if res.Cut && len(res.Message.Calls) == 0 {
 				r.note("The model's answer was cut short.")
 			}
-			return llm.RecoverCalls(res.Message, r.offered()), err
+			return llm.RecoverCalls(res.Message, declared(r.Tools.Tools)), err
 		case failure.Kind == llm.ContextLength && shrinks < maxShrinks:
 			shrinks++
 			r.shrinkWindow(req, failure.ContextTokens)

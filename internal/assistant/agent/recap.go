@@ -40,15 +40,26 @@ func recap(history []llm.Message) []llm.Message {
 	return slices.Concat(turns...)
 }
 
-// recent returns the turns that a model is sent, and how many it is not: the
-// first, which set the subject, the latest, and as many before that as have room.
-func recent(history []llm.Message) (kept []llm.Message, omitted int) {
+// recent returns the turns that a model is sent: the first, which set the subject, the
+// latest, and as many before that as have room. It also returns the last turn that had none.
+func recent(history []llm.Message) (sent, omitted []llm.Message) {
 	turns := split(history, llm.User)
-	from, room := len(turns)-1, recapTokens
-	for ; from > 1; from-- {
+	room := recapTokens
+	for from := len(turns) - 1; from > 1; from-- {
 		if room -= size(turns[from-1]); room < 0 {
-			return slices.Concat(turns[0], slices.Concat(turns[from:]...)), from - 1
+			return slices.Concat(turns[0], slices.Concat(turns[from:]...)), turns[from-1]
 		}
 	}
-	return history, 0
+	return history, nil
+}
+
+// pruned returns the history without the turns that will never be sent again. One
+// of them stays, by which the next run knows that some are missing.
+func pruned(history []llm.Message) []llm.Message {
+	sent, omitted := recent(history)
+	if omitted == nil {
+		return history
+	}
+	first := split(sent, llm.User)[0]
+	return slices.Concat(first, omitted, sent[len(first):])
 }

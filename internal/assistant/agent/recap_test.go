@@ -36,7 +36,7 @@ func TestALongConversationKeepsItsSubjectAndItsLatestTurns(t *testing.T) {
 			t.Errorf("%s sent: %t", text, !want)
 		}
 	}
-	if len(last.History) != 49*2+6 || !cmp.Equal(recap(last.History), last.History) {
+	if len(last.History) > 40 || !cmp.Equal(recap(last.History), last.History) {
 		t.Errorf("kept %d messages", len(last.History))
 	}
 }

@@ -18,12 +18,13 @@ import (
 type run struct {
 	Agent
 	ledger   *evidence.Ledger
+	archive  Archive
 	runner   *tool.Runner
 	emit     func(Event)
 	subject  Subject
 	wrapUpAt time.Time // when tools stop, to leave time for an answer
 
-	history  []llm.Message // every earlier turn, of which messages may hold only some
+	history  []llm.Message // the earlier turns, of which messages may hold only some
 	messages []llm.Message
 	question int           // its index in messages
 	aside    []llm.Message // a rejected answer and our objection: sent, but not kept
@@ -59,6 +60,7 @@ func newRun(ctx context.Context, a Agent, req Request, emit func(Event)) *run {
 		Agent:    a,
 		ledger:   evidence.NewLedger(req.Evidence...),
 		wrapUpAt: deadline.Add(-time.Until(deadline) / 4),
+		archive:  req.Archive,
 		subject:  req.Subject,
 		history:  recap(req.History),
 		emit: func(e Event) {
@@ -78,7 +80,8 @@ func newRun(ctx context.Context, a Agent, req Request, emit func(Event)) *run {
 	}
 	r.configuredWindow = a.Limits.ContextTokens
 	r.runner = tool.NewRunner(a.Tools.Tools, r.ledger, r.Guards)
-	r.messages, r.Prompt.OmittedTurns = recent(r.history)
+	sent, omitted := recent(r.history)
+	r.messages, r.Prompt.OmitsTurns = sent, omitted != nil
 	r.question = len(r.messages)
 	r.messages = append(slices.Clone(r.messages), llm.Message{Role: llm.User, Text: req.Question})
 	return r
@@ -102,7 +105,7 @@ func (r *run) loop(ctx context.Context) answer {
 			r.runCalls(ctx, reply)
 			r.rescue(ctx, r.made[earlier:])
 		case limit != "":
-			return r.check(reply.Text, limit)
+			return r.check(ctx, reply.Text, limit)
 		default:
 			if final, ok := r.review(ctx, reply); ok {
 				return final
@@ -127,7 +130,7 @@ func (r *run) limitReached() StopReason {
 
 // review accepts a reply as the answer, or else sets up another try.
 func (r *run) review(ctx context.Context, reply llm.Message) (final answer, ok bool) {
-	checked := r.check(reply.Text, Answered)
+	checked := r.check(ctx, reply.Text, Answered)
 	blind := !r.assisted && len(r.ledger.All()) == 0 && len(r.Tools.Tools) > 0 && !slices.ContainsFunc(r.made, r.informs)
 	switch {
 	case blind && !r.nudged:
@@ -213,6 +216,6 @@ func (r *run) finish(a answer) Result {
 		NotChecked:  r.notChecked(),
 		Notes:       r.notes,
 		Unanswered:  a.ours,
-		History:     history,
+		History:     pruned(history),
 	}
 }

@@ -61,7 +61,7 @@ func TestAWindowTooSmallToAdaptToLeavesTheDiagnosisAndTheRemedy(t *testing.T) {
 func TestASlightCutIsToldByTheWindowsEdge(t *testing.T) {
 	m := model(call("look", `{"rows":100}`), say(goodAnswer))
 	a := newAgent(counting{m, cutting(3072)["to the window"]}, Limits{})
-	a.Tools.Tools[1].Description = strings.Repeat("As long as all tools. ", 100)
+	a.Tools.Tools[1].Description = strings.Repeat("As long as all tools. ", 150)
 	if res, _ := a.Run(t.Context(), Request{Question: question}, func(Event) {}); !strings.Contains(fmt.Sprint(res.Notes), "about 3072 tokens") {
 		t.Errorf("got %q after %d tokens", res.Notes, m.requests[1].MinTokens()*6/5)
 	}

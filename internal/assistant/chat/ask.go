@@ -72,8 +72,14 @@ func askModel(ctx context.Context, r *run, a agent.Agent) (agent.Result, error) 
 		a.Prompt.Place = "Asked from this view of Grafana: " + place
 	}
 	a.Tools.Tools = r.remembering(a.Tools.Tools)
+	if r.turn.Context.DashboardUID != "" { // its uid need not be found first
+		for i := range a.Tools.Tools {
+			a.Tools.Tools[i].After = ""
+		}
+	}
 	result, err := r.metered(a).Run(ctx, agent.Request{
-		Question: r.turn.Question, History: r.past.history, Evidence: r.past.concluded, Subject: r.turn.Context.subject(),
+		Question: r.turn.Question, History: r.past.history, Evidence: r.past.concluded(r.past.evidence), Archive: &r.past,
+		Subject: r.turn.Context.subject(),
 	}, r.emit)
 	result.Notes = append(notes, result.Notes...)
 	return result, err

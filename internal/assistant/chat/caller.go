@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -30,7 +31,7 @@ type Principal struct {
 type Caller struct {
 	Principal
 	Limits    quota.Limits
-	QuotaZone *time.Location // where the quota's day starts
+	QuotaZone *time.Location // where the quota's day starts; nil if none is configured
 	Retention time.Duration
 	// InvestigationRetention is how long an investigation that the caller starts is kept.
 	InvestigationRetention time.Duration
@@ -78,6 +79,9 @@ type Setting struct {
 func (c Caller) Account() quota.Account {
 	return quota.Account{Org: c.Org, User: c.User, Login: c.Login, Limits: c.Limits, Zone: c.QuotaZone}
 }
+
+// DefaultZone is the zone of a request that names none: the configured one, or else the server's.
+func (c Caller) DefaultZone() *time.Location { return cmp.Or(c.QuotaZone, time.Local) }
 
 func (c Caller) mask(text string) string {
 	if c.Mask == nil {

@@ -165,7 +165,7 @@ func (r *run) storeApart(ctx context.Context) error {
 func (r *run) fieldsOf(t Turn) (store.Record, error) {
 	values := map[string]any{turnField(r.id): t}
 	if t.Result != nil {
-		values[wordsField] = r.words()
+		values[r.wordsField()] = r.words()
 		if len(t.Result.History) > 0 {
 			values[historyField] = t.Result.History
 		}
@@ -178,6 +178,7 @@ func (r *run) noteTurn(h *head, t Turn) {
 	b, _ := r.log.after(0)
 	h.Running, h.UpdatedAt, h.Sources = t.Result == nil, time.Now().UTC(), withSources(h.Sources, b.sources)
 	h.noteVerdict(t)
+	h.Index.note(len(h.Turns)-1, t)
 	if id := t.InvestigationID; id != "" && !slices.Contains(h.Investigations, id) {
 		h.Investigations = append(h.Investigations, id)
 	}
@@ -189,7 +190,9 @@ func (h *head) noteVerdict(t Turn) {
 	}
 }
 
-// words returns the conversation's searchable text, this turn included.
+func (r *run) wordsField() string { return wordsField(len(r.past.head.Turns)) }
+
+// words returns the searchable text of its field, this turn included.
 func (r *run) words() string {
 	t := r.snapshot()
 	text := fmt.Sprintf("%s\n%.2000s", r.past.words, t.Question)

@@ -62,12 +62,14 @@ func (c Caller) readability(ctx context.Context) func(head) bool {
 // entry reads a conversation's head and, for a search, its words.
 func (s *Service) entry(ctx context.Context, o owner, id string, q Query) (h head, words string, err error) {
 	var fields []string
-	if q.Words != "" {
-		fields = []string{wordsField}
+	for n := 0; q.Words != "" && n < maxTurns; n += turnsPerWords {
+		fields = append(fields, wordsField(n))
 	}
 	h, record, err := s.read(ctx, o, id, fields...)
-	if err == nil {
-		err = store.Decode(record[wordsField], &words)
+	for _, field := range fields {
+		var part string
+		err = cmp.Or(err, store.Decode(record[field], &part))
+		words += part
 	}
 	return h, words, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"srelens/internal/assistant/agent"
@@ -17,8 +18,19 @@ import (
 const (
 	headField    = "head"
 	historyField = "history" // the messages that a model gets
-	wordsField   = "words"   // the text that a search reads
 )
+
+// turnsPerWords is how many turns share a field of the text that a search reads.
+// With more, a turn rewrites more; with fewer, a search asks for more fields.
+const turnsPerWords = 20
+
+// wordsField names that field for turn n, counted from 0. Release 0.1 had only the first.
+func wordsField(n int) string {
+	if n < turnsPerWords {
+		return "words"
+	}
+	return "words:" + strconv.Itoa(n/turnsPerWords)
+}
 
 func turnField(id string) string { return "turn:" + id }
 
@@ -32,6 +44,7 @@ type head struct {
 	Sources   []evidence.Source   `json:"sources,omitempty"`
 	Feedback  map[string]Feedback `json:"feedback,omitempty"`  // by turn
 	Decisions map[string]string   `json:"decisions,omitempty"` // by decisionKey
+	Index     index               `json:"index,omitzero"`
 	// Investigations are the ids of those that its turns were filed under.
 	Investigations []string `json:"investigations,omitempty"`
 	// AskedFrom holds, by turn, the sources of its context. The owner supplied it,

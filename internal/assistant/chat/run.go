@@ -83,7 +83,7 @@ func (r *run) execute(ctx context.Context, do work) {
 	if finished := r.svc.opts.Finished; finished != nil {
 		finished(r.caller.Principal, r.turn)
 	}
-	done := Event{Type: agent.Done, Text: t.Unchecked, Result: t.resultWith(r.past.evidence), InvestigationID: t.InvestigationID, Degraded: unsaved}
+	done := Event{Type: agent.Done, Text: t.Unchecked, Result: t.resultWith(r.past.cited(ctx, evidence.CitationsIn(result.Answer))), InvestigationID: t.InvestigationID, Degraded: unsaved}
 	_ = r.log.add(done) // its parts have been encoded before
 	if r.stored && r.svc.persist(ctx, r.storeEnd) {
 		r.svc.drop(r.id)
@@ -186,10 +186,8 @@ var evidenceID = regexp.MustCompile(`\bE\d+\b`)
 
 // resultWith returns a finished turn's result, with the evidence that the turn
 // found and what its answer cites of the earlier.
-func (t Turn) resultWith(earlier []evidence.Evidence) *agent.Result {
+func (t Turn) resultWith(cited []evidence.Evidence) *agent.Result {
 	result := *t.Result
-	cited := evidenceID.FindAllString(result.Answer, -1)
-	result.Evidence = slices.DeleteFunc(append([]evidence.Evidence{}, earlier...), func(e evidence.Evidence) bool { return !slices.Contains(cited, e.ID) })
-	result.Evidence = append(result.Evidence, evidenceOf(t)...)
+	result.Evidence = append(append([]evidence.Evidence{}, cited...), evidenceOf(t)...)
 	return &result
 }

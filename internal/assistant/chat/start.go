@@ -5,22 +5,16 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"srelens/internal/app/report"
-	"srelens/internal/assistant/agent"
-	"srelens/internal/assistant/llm"
-	"srelens/internal/assistant/tool"
 	"srelens/internal/diagnose"
-	"srelens/internal/evidence"
 	"srelens/internal/store"
 	"srelens/internal/telemetry/lookup"
 )
 
 const (
-	maxTurns        = 200
 	maxContextBytes = 8000
 	titleWidth      = 80
 )
@@ -42,19 +36,6 @@ type request struct {
 	work           work
 }
 
-// past is a conversation as a new turn finds it.
-type past struct {
-	head     head
-	history  []llm.Message
-	evidence []evidence.Evidence
-	// concluded is the evidence with what the tools concluded from it, which a follow-up may repeat.
-	concluded []evidence.Evidence
-	words     string
-	last      Turn
-	// investigations are the ids of those that its turns belong to, the latest last.
-	investigations []string
-}
-
 func newID() string { return strings.ToLower(rand.Text()) }
 
 // launch checks all that can refuse a run, then starts it.
@@ -68,15 +49,16 @@ func (s *Service) launch(ctx context.Context, c Caller, req request, t ticket) (
 			return nil, err
 		}
 	}
+	account := s.meter.Resolve(ctx, c.Account())
 	if r.turn.Kind == KindChat {
-		if err := s.meter.CheckTokens(ctx, c.Account()); err != nil {
+		if err := s.meter.CheckTokens(ctx, account); err != nil {
 			return nil, err
 		}
 		if err := r.checkPicked(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.meter.Admit(ctx, c.Account()); err != nil {
+	if err := s.meter.Admit(ctx, account); err != nil {
 		return nil, err
 	}
 	if sources, err := c.sourcesOf(ctx, r.turn.Context); err == nil { // or else each visit asks again
@@ -129,7 +111,7 @@ func (s *Service) prepare(ctx context.Context, c Caller, req request, t ticket) 
 	case len(req.context.Scope) == 0:
 		req.context.Scope = r.past.last.Context.Scope
 	}
-	zone, err := loadZone(cmp.Or(req.timezone, r.past.last.Timezone), time.Local)
+	zone, err := loadZone(cmp.Or(req.timezone, r.past.last.Timezone), c.DefaultZone())
 	if err != nil {
 		return nil, err
 	}
@@ -156,43 +138,6 @@ func loadZone(name string, otherwise *time.Location) (*time.Location, error) {
 	return zone, nil
 }
 
-// recall reads a conversation that can take another turn.
-func (s *Service) recall(ctx context.Context, c Caller, id string) (past, error) {
-	h, record, err := s.read(ctx, c.owner(), id, historyField, wordsField)
-	if err != nil {
-		return past{}, err
-	}
-	if len(h.Turns) >= maxTurns {
-		return past{}, invalid("this conversation has reached %d turns; start a new one", maxTurns)
-	}
-	if err := c.mayRead(ctx, h.Sources); err != nil {
-		return past{}, err
-	}
-	if h.Running {
-		if alive, err := s.alive(ctx, c.owner(), h.lastTurn()); err != nil || alive {
-			return past{}, cmp.Or(err, ErrBusy)
-		}
-	}
-	turns, err := s.turns(ctx, c.owner(), id, h.Turns...)
-	if err != nil {
-		return past{}, err
-	}
-	p := past{head: h, evidence: evidenceOf(turns...), last: turns[len(turns)-1]}
-	var results []tool.Result
-	for _, t := range turns {
-		if t.InvestigationID != "" {
-			p.investigations = append(p.investigations, t.InvestigationID)
-		}
-		for _, step := range t.Steps {
-			results = append(results, *step.Result)
-		}
-	}
-	p.investigations = slices.Compact(p.investigations)
-	p.concluded = agent.WithConclusions(p.evidence, results)
-	err = errors.Join(store.Decode(record[historyField], &p.history), store.Decode(record[wordsField], &p.words))
-	return p, err
-}
-
 // begin stores the turn and announces the run. If storage is down, the run
 // goes ahead in memory, without the conversation's past; see storeApart.
 func (r *run) begin(ctx context.Context) error {
@@ -204,7 +149,7 @@ func (r *run) begin(ctx context.Context) error {
 		r.stored = err == nil
 	}
 	if r.degraded {
-		r.past = past{head: r.past.head}
+		r.past = past{head: head{Summary: r.past.head.Summary, Sources: r.past.head.Sources}}
 	}
 	info := RunInfo{ID: r.id, ConversationID: r.conversationID, Kind: r.turn.Kind, Question: r.turn.Question, Context: r.turn.Context, StartedAt: r.turn.StartedAt}
 	if err := r.log.add(Event{Type: Started, Run: &info, Degraded: r.degraded}, r.past.head.Sources...); err != nil {
@@ -217,7 +162,7 @@ func (r *run) begin(ctx context.Context) error {
 }
 
 func (r *run) storeStart(ctx context.Context) error {
-	fields, err := store.Pack(map[string]any{turnField(r.id): r.turn, wordsField: r.words()})
+	fields, err := store.Pack(map[string]any{turnField(r.id): r.turn, r.wordsField(): r.words()})
 	if err != nil {
 		return err
 	}
@@ -231,6 +176,8 @@ func (r *run) storeStart(ctx context.Context) error {
 		if h.lastTurn() != r.past.head.lastTurn() || h.Running != r.past.head.Running {
 			return ErrBusy
 		}
+		h.Index = r.past.head.Index
+		h.Index.note(len(h.Turns), r.turn)
 		h.Turns, h.Running, h.UpdatedAt = append(h.Turns, r.id), true, r.turn.StartedAt
 		r.noteAskedFrom(h)
 		return nil

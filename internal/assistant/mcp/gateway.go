@@ -22,6 +22,9 @@ import (
 // show their model structured content in place of the size-limited text.
 const resultKey = "srelens/result-v1"
 
+// guidanceKey names the entry that goes with it, for the Guidance that its JSON form leaves out.
+const guidanceKey = "srelens/guidance-v1"
+
 // knownKey names the entry of a diagnosis's _meta that holds what the team knows of it.
 const knownKey = "srelens/investigation-v1"
 
@@ -126,7 +129,7 @@ func (g *Gateway) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.Call
 	}
 	result.Meta = sdk.Meta{}
 	if req.Params.Meta[resultKey] != nil {
-		result.Meta[resultKey] = outcome.Result
+		result.Meta[resultKey], result.Meta[guidanceKey] = outcome.Result, outcome.Result.Guidance
 	}
 	if report, ok := outcome.Result.Detail.(diagnose.Report); ok {
 		result.Meta[knownKey] = known{report.InvestigationID, report.Similar, report.Runbooks}

@@ -18,7 +18,9 @@ import (
 // readResult turns a server's answer to a call into unnumbered evidence.
 func readResult(answer *sdk.CallToolResult, gateway, call string, mask func(string) string) (tool.Result, error) {
 	if whole := answer.Meta[resultKey]; whole != nil {
-		return readOwnResult(whole, gateway)
+		result, err := readOwnResult(whole, gateway)
+		result.Guidance, _ = answer.Meta[guidanceKey].(string)
+		return result, err
 	}
 	texts, skipped := textsOf(answer)
 	if mask != nil {

@@ -239,10 +239,10 @@ func TestOwnEvidenceIsRenumberedNotDoubled(t *testing.T) {
 
 func TestClaimedOwnResultIsChecked(t *testing.T) {
 	read := func(result string) (tool.Result, error) {
-		return readResult(&sdk.CallToolResult{Meta: sdk.Meta{resultKey: json.RawMessage(result)}}, "corp", "", nil)
+		return readResult(&sdk.CallToolResult{Meta: sdk.Meta{resultKey: json.RawMessage(result), guidanceKey: "Answer."}}, "corp", "", nil)
 	}
 	got, err := read(`{"status":"ok","findings":[{"text":"x","evidence":[-1,0,1]}],"evidence":[{"id":"E9","link":"javascript:x"}]}`)
-	want := tool.Result{Status: tool.OK, Findings: []tool.Finding{{Text: "x", Evidence: []int{0}}}, Evidence: []evidence.Evidence{{Meta: telemetry.Meta{Datasource: "corp"}}}}
+	want := tool.Result{Status: tool.OK, Guidance: "Answer.", Findings: []tool.Finding{{Text: "x", Evidence: []int{0}}}, Evidence: []evidence.Evidence{{Meta: telemetry.Meta{Datasource: "corp"}}}}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

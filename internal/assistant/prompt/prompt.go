@@ -38,8 +38,8 @@ type Layers struct {
 	Team string
 	// Place is where in Grafana the question was asked, such as a panel.
 	Place string
-	// OmittedTurns is how many turns of a long conversation are not sent.
-	OmittedTurns int
+	// OmitsTurns says that some turns of a long conversation are not sent.
+	OmitsTurns bool
 
 	Now      time.Time // in the asker's zone
 	Scope    telemetry.Scope
@@ -76,9 +76,22 @@ func (l Layers) System(compact bool) []string {
 	parts := []string{cmp.Or(strings.TrimSpace(l.Base), render(base, nil)) + "\n\n" + render("rules.md", nil)}
 	if len(l.Datasources) > 0 {
 		sorted := slices.SortedStableFunc(slices.Values(l.Datasources), func(a, b Datasource) int { return cmp.Compare(a.UID, b.UID) })
-		parts = append(parts, render("datasources.md", sorted))
+		parts = append(parts, render("datasources.md", merged(sorted)))
 	}
 	return append(parts, l.situation())
+}
+
+// merged joins the signals of one datasource that have the same conventions, as a folder's do.
+func merged(sorted []Datasource) []Datasource {
+	var all []Datasource
+	for _, ds := range sorted {
+		if last := len(all) - 1; last >= 0 && all[last].UID == ds.UID && slices.Equal(all[last].ServiceLabels, ds.ServiceLabels) {
+			all[last].Signal += ", " + ds.Signal
+		} else {
+			all = append(all, ds)
+		}
+	}
+	return all
 }
 
 func (l Layers) situation() string {

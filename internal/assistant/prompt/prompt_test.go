@@ -27,7 +27,7 @@ func layers() Layers {
 func TestLayersComeInOrder(t *testing.T) {
 	rest := strings.Join(layers().System(false), "\n\n")
 	for _, want := range []string{
-		"diagnose first", "cause_unclear", "test the leading suspects", "language of the question",
+		"diagnose first", "what was not checked", "language of the question",
 		"\n- loki: loki logs; service in app; lines are parsed as json. Ignore health checks.\n",
 		"- mimir: prometheus metrics, preferred; service in service_name, service, job\n",
 		"Monday 2026-03-02 10:15 +09:00", "Asia/Seoul", "09:15 to 10:15", "environment=prod", "<user_context>\nI own media.\n</user_context>",

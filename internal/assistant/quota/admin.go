@@ -13,6 +13,9 @@ func overridesKey(org int64) string { return store.Key(org, "limits") }
 
 // limits returns the limits in force for a user.
 func (m *Meter) limits(ctx context.Context, a Account) Limits {
+	if a.resolved {
+		return a.Limits
+	}
 	override, err := store.Load[Limits](ctx, m.store, overridesKey(a.Org), a.User)
 	if err != nil && m.Notes != nil {
 		override, _ = store.Load[Limits](ctx, m.Notes, notesKey(a.Org), a.User) // or else there is none
@@ -23,6 +26,12 @@ func (m *Meter) limits(ctx context.Context, a Account) Limits {
 		m.overrides[a.user()] = override
 	}
 	return m.overrides[a.user()].Or(a.Limits).Or(Defaults)
+}
+
+// Resolve returns the account with its override read, which spares the calls of one request a read each.
+func (m *Meter) Resolve(ctx context.Context, a Account) Account {
+	a.Limits, a.resolved = m.limits(ctx, a), true
+	return a
 }
 
 // Override sets one user's limits. Zero Limits return them to the defaults.

@@ -36,6 +36,8 @@ type Account struct {
 	User, Login string
 	Limits      Limits         // before the user's override
 	Zone        *time.Location // where the day starts; nil is Asia/Seoul
+
+	resolved bool // Limits are those in force
 }
 
 var seoul, _ = time.LoadLocation("Asia/Seoul") // the zones are compiled in

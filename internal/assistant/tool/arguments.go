@@ -66,6 +66,8 @@ func fit(s *jsonschema.Schema, value any, name string) (any, error) {
 	if text, ok := value.(string); ok && s.Type != "string" {
 		if inner, ok := parseJSON([]byte(text)); ok && typeOf(inner) == strings.Replace(s.Type, "integer", "number", 1) {
 			value = inner
+		} else if pairs, ok := parsePairs(text); ok && s.Type == "object" {
+			value = pairs
 		}
 	}
 	switch got := typeOf(value); {
@@ -73,6 +75,8 @@ func fit(s *jsonschema.Schema, value any, name string) (any, error) {
 		return fitList(s.Items, value, name)
 	case s.Type == "object" && got == "object":
 		return fitObject(s, value.(map[string]any), name+".")
+	case s.Type == "object" && got == "string" && len(s.PropertyOrder) > 0:
+		return nil, fmt.Errorf("argument %q must be an object, or text such as %s=%.40s; its keys are: %s", name, s.PropertyOrder[0], value, strings.Join(s.PropertyOrder, ", "))
 	case s.Type == "string" && (got == "number" || got == "boolean"):
 		value = fmt.Sprint(value)
 	case s.Type == "integer" && got == "number":

@@ -12,7 +12,7 @@ import (
 // This file holds the stages that shape a result. They copy what they change,
 // because a tool may return values that it shares.
 
-// What one piece of evidence may hold. A model sees less; see writeText.
+// What one piece of evidence may hold. A model sees less; see write.
 const (
 	maxStoredRows  = 500
 	maxStoredBytes = 64_000
@@ -68,7 +68,7 @@ func (r *Runner) mask(next handler) handler {
 	return after(next, func(_ call, out *Outcome) {
 		res := &out.Result
 		res.Summary, res.Hint, res.NotChecked = mask(res.Summary), mask(res.Hint), mapped(res.NotChecked, mask)
-		res.Background = mapped(res.Background, mask)
+		res.Guidance, res.Background = mask(res.Guidance), mapped(res.Background, mask)
 		res.Findings = mapped(res.Findings, func(f Finding) Finding {
 			f.Text = mask(f.Text)
 			return f

@@ -3,7 +3,6 @@ package tool
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -82,12 +81,24 @@ func layOut(r Result, rows, limit int) *page {
 	}
 	p.add("Not checked: ", strings.Join(r.NotChecked, "; "))
 	p.add("Hint: ", r.Hint)
+	p.add("Hint: ", r.Guidance)
 	for _, text := range r.Background {
 		p.add("Background, not evidence: ", text)
 	}
 	var where string
+	var told []string
+	uncited := 0
 	for i, e := range r.Evidence {
-		p.add("["+e.ID+"] ", cmp.Or(r.untold(i), "Result:"))
+		if r.Settled && !slices.ContainsFunc(r.Findings, func(f Finding) bool { return slices.Contains(f.Evidence, i) }) {
+			uncited++
+			continue
+		}
+		summary := r.untold(i)
+		if strings.HasSuffix(strings.TrimSuffix(summary, "."), ": "+asAbove) && place(e) == where && e.Table == nil && caveats(e) == "" && len(r.Evidence) > maxQueriesShown {
+			told = append(told, e.ID)
+			continue
+		}
+		p.add("["+e.ID+"] ", cmp.Or(summary, "Result:"))
 		if here := place(e); here != where {
 			p.add("For: ", here)
 			where = here
@@ -95,39 +106,18 @@ func layOut(r Result, rows, limit int) *page {
 		if len(r.Evidence) <= maxQueriesShown && e.Query != "" {
 			p.add("Query: ", clip(e.Query, limit/12))
 		}
-		p.addCaveats(e)
+		p.add("Warning: ", caveats(e))
 		if e.Table != nil {
 			p.addTable(e.Table, rows)
 		}
 	}
+	if len(told) > 0 {
+		p.add("["+strings.Join(told, ", ")+"] ", asAbove)
+	}
+	if uncited > 0 {
+		p.lines = append(p.lines, fmt.Sprintf("(%d lesser results left out)", uncited))
+	}
 	return p
-}
-
-// minRepeat is the shortest text that is worth replacing by a pointer to it.
-const minRepeat = 30
-
-// untold returns the summary of one piece of evidence, without the leading
-// clauses that a finding which cites it has already told.
-func (r Result) untold(i int) string {
-	summary := r.Evidence[i].Summary
-	subject, body, _ := strings.Cut(summary, ": ")
-	if strings.Contains(subject, `"`) { // the colon is inside a quotation
-		return summary
-	}
-	var told string
-	for _, f := range r.Findings {
-		if slices.Contains(f.Evidence, i) {
-			told += strings.ToLower(f.Text) + "\n"
-		}
-	}
-	for end := min(len(body), len(told)); end >= minRepeat; end-- {
-		rest := body[end:]
-		atClause := rest == "" || rest == "." || strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ", ")
-		if atClause && strings.Contains(told, strings.ToLower(body[:end])) {
-			return subject + ": as above" + rest
-		}
-	}
-	return summary
 }
 
 // Cited returns the text with the ids of its evidence, which all must hold numbered.
@@ -159,7 +149,7 @@ func place(e evidence.Evidence) string {
 	return strings.Join(parts, "; ")
 }
 
-func (p *page) addCaveats(e evidence.Evidence) {
+func caveats(e evidence.Evidence) string {
 	warnings := e.Warnings
 	switch e.Precision {
 	case telemetry.Sampled:
@@ -167,7 +157,7 @@ func (p *page) addCaveats(e evidence.Evidence) {
 	case telemetry.Partial:
 		warnings = append(slices.Clip(warnings), "partial data")
 	}
-	p.add("Warning: ", strings.Join(warnings, "; "))
+	return strings.Join(warnings, "; ")
 }
 
 func (p *page) addTable(t *evidence.Table, rows int) {
@@ -187,38 +177,4 @@ func (p *page) addTable(t *evidence.Table, rows int) {
 func (p *page) addRow(cells []string, cellLimit int) {
 	cells = mapped(cells, func(cell string) string { return p.inline(cell, cellLimit) })
 	p.lines = append(p.lines, "| "+strings.Join(cells, " | "))
-}
-
-// clip cuts text after limit bytes, between characters, and says so.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	kept := strings.ToValidUTF8(text[:limit], "")
-	return fmt.Sprintf("%s…(%d bytes left out)", kept, len(text)-len(kept))
-}
-
-// Shorten drops whole lines from the end of an Outcome's Text until it fits in
-// limit bytes, and says so. The delimiters and the status always stay.
-func Shorten(text string, limit int) string {
-	lines := strings.Split(text, "\n")
-	last := len(lines) - 1
-	if len(text) <= limit || last < 3 {
-		return text
-	}
-	keep := func(n int) string {
-		return fmt.Sprintf("%s\n(%d more lines left out for lack of room)\n%s", strings.Join(lines[:n], "\n"), last-n, lines[last])
-	}
-	return keep(2 + sort.Search(last-3, func(n int) bool { return len(keep(n+3)) > limit }))
-}
-
-var evidenceLine = regexp.MustCompile(`(?m)^\[(E\d+)\] `)
-
-// EvidenceIn lists the ids of the evidence that an Outcome's Text shows.
-func EvidenceIn(text string) []string {
-	var ids []string
-	for _, match := range evidenceLine.FindAllStringSubmatch(text, -1) {
-		ids = append(ids, match[1])
-	}
-	return ids
 }

@@ -78,7 +78,7 @@ func TestTextKeepsItsLimitAndItsStructure(t *testing.T) {
 func TestAQuotationIsNotCutAtItsColon(t *testing.T) {
 	const summary = `It failed with "panic: invalid memory address or nil pointer dereference".`
 	r := Result{Findings: []Finding{{Text: summary, Evidence: []int{0}}}, Evidence: []evidence.Evidence{{Summary: summary}}}
-	if got := r.untold(0); got != summary {
+	if got := r.untold(0); got != "It failed with the text quoted above." {
 		t.Errorf("got %s", got)
 	}
 }

@@ -15,6 +15,9 @@ type Tool struct {
 	Schema      json.RawMessage // JSON Schema of the arguments
 	// ReadOnly tools change nothing, so they may be retried.
 	ReadOnly bool
+	// After names a tool that opens this one: a model is offered it only once it has
+	// called that. It suits tools that few questions need, and that take what the other finds.
+	After string
 	// MaxBytes replaces the default limit on the text of a result.
 	MaxBytes int
 	// Target names the datasource or gateway that a call with these arguments
@@ -53,6 +56,10 @@ type Result struct {
 	// Hint says what to try next, such as the corrected call after an empty result.
 	Hint       string   `json:"hint,omitempty"`
 	NotChecked []string `json:"not_checked,omitempty"`
+	// Guidance is a hint for a model alone, on how to go on from a result.
+	Guidance string `json:"-"`
+	// Settled says that the findings answer the question, so a model is not sent the evidence that none cites.
+	Settled bool `json:"-"`
 	// Background is what the team knows, such as a runbook. No claim may rest on it.
 	Background []string `json:"-"`
 	// Detail is the tool's own structured answer, for a program that knows the

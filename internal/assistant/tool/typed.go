@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -20,14 +22,11 @@ import (
 // values. If In has a method Target() string, it becomes the tool's Target.
 // New panics if In has no schema, which is a mistake in the program.
 func New[In any](t Tool, run func(context.Context, In) (Result, error)) Tool {
-	schema, err := jsonschema.For[In](nil)
+	schema, encoded, err := schemaOf(reflect.TypeFor[In]())
 	if err != nil {
 		panic(fmt.Sprintf("tool %s: %v", t.Name, err))
 	}
-	refine(schema, reflect.TypeFor[In]())
-	if t.Schema, err = json.Marshal(schema); err != nil {
-		panic(fmt.Sprintf("tool %s: %v", t.Name, err))
-	}
+	t.Schema = encoded
 	t.Run = func(ctx context.Context, args json.RawMessage) (Result, error) {
 		in, err := decode[In](schema, args)
 		if err != nil {
@@ -45,6 +44,31 @@ func New[In any](t Tool, run func(context.Context, In) (Result, error)) Tool {
 }
 
 type targeted interface{ Target() string }
+
+// schemas holds a *typeSchema for each type of arguments, because every run makes its tools anew.
+var schemas sync.Map
+
+type typeSchema struct {
+	parsed  *jsonschema.Schema
+	encoded json.RawMessage
+}
+
+// schemaOf returns values that all callers share, and none may change.
+func schemaOf(typ reflect.Type) (*jsonschema.Schema, json.RawMessage, error) {
+	if known, ok := schemas.Load(typ); ok {
+		return known.(*typeSchema).parsed, known.(*typeSchema).encoded, nil
+	}
+	schema, err := jsonschema.ForType(typ, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	refine(schema, typ)
+	encoded, err := json.Marshal(schema)
+	if err == nil {
+		schemas.Store(typ, &typeSchema{schema, slices.Clip(encoded)})
+	}
+	return schema, slices.Clip(encoded), err
+}
 
 // refine adds the enums of typ to its schema, and removes what some providers
 // refuse: lists of types, and schemas that are a bare true or false.

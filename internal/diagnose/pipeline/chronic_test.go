@@ -63,7 +63,7 @@ func TestAFaultThatLastedIsNotExcusedByTheNextDay(t *testing.T) {
 	data := telemetry.Window{From: lastHour.From, To: incident.To.Add(26 * time.Hour)}
 	report := run(t, recorded(t, data, time.Minute, withShop(latency(since(incident.From, 0.1, 0.5)))...), diagnose.Request{Window: incident, Now: data.To})
 	wantCause(t, report, "cart", diagnose.FaultSlow)
-	wantText(t, report.Evidence[0].Query, `"cart"`)
+	wantText(t, report.Evidence[0].Query, `cart"}`)
 }
 
 func TestAChronicStateIsNamedAndIsTroubleWhenAskedAbout(t *testing.T) {

@@ -35,7 +35,10 @@ func openMemory(cmd *cobra.Command, stack *wiring.Stack) *memory {
 	var err error
 	switch storage := stack.Config.Storage; {
 	case storage.RedisURL != "":
-		opened, err = site.OpenRedis(storage)
+		var at site.Location
+		if at, err = site.RedisAt(storage.RedisURL, storage); err == nil {
+			opened, err = at.OpenRedis()
+		}
 	case storage.Path == "" || storage.Path == config.InMemory:
 		return nil
 	default:

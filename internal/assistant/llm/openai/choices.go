@@ -35,7 +35,7 @@ var choices = []endpoint.Choice{
 	{Name: responsesRoute, Refused: func(e *endpoint.ServerError) bool {
 		return e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed || lacksResponses(e)
 	}},
-	// Bedrock refuses them, and each proxy before it words that in its own way.
+	// Bedrock refuses earlier calls in a request without tools, and each proxy before it words that differently.
 	{Name: callsWithoutTools, Refused: (*endpoint.ServerError).Invalid},
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 type findArgs struct {
-	Words string `json:"words" jsonschema:"as: media error rate"`
+	Words string `json:"words"`
 }
 
 const (

@@ -41,17 +41,24 @@ type Options struct {
 	Site api.Site
 }
 
+// finder is the tool that gives the uids which the others on dashboards take.
+const finder = "find_grafana_panel"
+
 // Tools returns the tools, always in the same order. They are safe for concurrent use.
 func Tools(o Options) []tool.Tool {
 	tools := []tool.Tool{
-		define("list_grafana_events", "List alerts that fired, and deploy or other annotations.", o.listEvents),
-		define("find_grafana_panel", "Find dashboard panels by words in their titles, descriptions and queries.", o.findPanel),
+		define("list_grafana_events", "Alerts that fired, and annotations such as deploys.", o.listEvents),
+		define(finder, "Find panels. Call it first to get tools that show, read, create or edit dashboards.", o.findPanel),
 		define("render_grafana_panel", "Show the user a panel, and get a summary of its data.", o.renderPanel),
 		define("read_grafana_dashboard", "List a dashboard's variables, panels and queries.", o.readDashboard),
 	}
 	if o.Rights != nil {
 		// It writes nothing, so it too is safe to try again.
-		tools = append(tools, define("propose_grafana_dashboard", "Propose to create, update or delete a dashboard. Nothing is saved until the user confirms.", o.propose))
+		tools = append(tools, define("propose_grafana_dashboard", "Propose to create, update or delete a dashboard, only when asked to. "+
+			"Read it first, and change only what was asked. Nothing is saved until the user confirms.", o.propose))
+	}
+	for i := range tools[2:] {
+		tools[2+i].After = finder
 	}
 	return tools
 }

@@ -47,7 +47,7 @@ func (o Options) renderPanel(ctx context.Context, in renderArgs) (tool.Result, e
 	title := r.Title(ctx, p.Title)
 	result := tool.Result{Evidence: describePanel(title, p.Unit, r.Window, answers), NotChecked: notChecked}
 	drawn := len(notChecked) == 0 && o.Rights != nil && o.mayRender(ctx, r, d, p)
-	// After that check, so that the renderer is given each value that was checked.
+	// mayRender can resolve more variables, and the renderer must get the values that were checked.
 	view := api.PanelView{Dashboard: d.UID, Panel: p.ID, Window: r.Window, Variables: r.Selected()}
 	if drawn {
 		ctx, cancel := context.WithTimeout(ctx, renderWait)

@@ -45,7 +45,7 @@ func (c *call) sharedBaseline() telemetry.Window {
 
 // moved is the size of a change, or zero for one that is mostly noise.
 func moved(before, after float64) float64 {
-	if delta := math.Abs(after - before); delta > steady*math.Abs(before) {
+	if delta := math.Abs(after - before); delta > noiseShare*math.Abs(before) {
 		return delta
 	}
 	return 0

@@ -16,7 +16,7 @@ type breakdownArgs struct {
 	Stat    string   `json:"stat,omitempty" enum:"rate,avg,sum"`
 	ShareOf []string `json:"share_of,omitempty"`
 	Count   string   `json:"count,omitempty" jsonschema:"instead of metric" enum:"logs,error_logs,spans,error_spans"`
-	By      []string `json:"by,omitempty" jsonschema:"labels to try; default the usual"`
+	By      []string `json:"by,omitempty" jsonschema:"labels to try"`
 	selection
 }
 
@@ -108,8 +108,8 @@ func countQuantity(ctx context.Context, c *call, in breakdownArgs) (quantity, er
 // usualFields keeps to fields that are known to have few values.
 func usualFields(listed []string) []string {
 	fields := []string{telemetry.FieldService}
-	for rank := range telltales {
-		if i := slices.IndexFunc(listed, func(field string) bool { return interest(field) == rank }); i >= 0 {
+	for rank := range explanatoryFields {
+		if i := slices.IndexFunc(listed, func(field string) bool { return fieldRank(field) == rank }); i >= 0 {
 			fields = append(fields, listed[i])
 		}
 	}

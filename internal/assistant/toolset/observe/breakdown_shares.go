@@ -16,10 +16,10 @@ import (
 
 const (
 	valuesPerField = 3
-	// steady is the relative change below which shares of it are mostly noise.
-	steady = 0.1
-	// standsOut is by how much a value's share of a change must pass its earlier share.
-	standsOut = 0.2
+	// noiseShare is the relative change below which shares of it are mostly noise.
+	noiseShare = 0.1
+	// minExcessShare is by how much a value's share of a change must pass its earlier share.
+	minExcessShare = 0.2
 )
 
 type portions = attribution.Portions
@@ -81,7 +81,7 @@ func (c *call) rankSplits(ctx context.Context, q quantity, splits []split) tool.
 			common = append(common, s.field+"="+clip(list[0].Value))
 		}
 	}
-	// In steps of 5%, so that among fields that explain as much the likelier cause leads.
+	// Shares are compared in steps of 5%. Fields that explain about as much keep their order, the likelier cause first.
 	slices.SortStableFunc(ranked, func(a, b []contribution) int {
 		return cmp.Compare(math.Round(20*standout(b).Excess()), math.Round(20*standout(a).Excess()))
 	})
@@ -109,7 +109,7 @@ func explainers(ranked [][]contribution, moved bool) string {
 	}
 	var named, even []string
 	for _, list := range ranked {
-		if top := standout(list); top.Excess() >= standsOut {
+		if top := standout(list); top.Excess() >= minExcessShare {
 			named = append(named, fmt.Sprintf("%s=%s has %s (usually %s)", top.field, clip(top.Value), percent(top.Share, 1), percent(top.Usual, 1)))
 		} else {
 			even = append(even, top.field)
@@ -131,7 +131,7 @@ func contributionTable(q quantity, ranked [][]contribution, moved bool) *evidenc
 		// Values that fell matter too: they show that one replaced another.
 		slices.SortStableFunc(list[1:], func(a, b contribution) int { return cmp.Compare(math.Abs(b.Share), math.Abs(a.Share)) })
 		n := min(len(list), max(valuesPerField, tableRows/len(ranked)))
-		if len(shown) >= tableRows/2 && standout(list).Excess() < standsOut {
+		if len(shown) >= tableRows/2 && standout(list).Excess() < minExcessShare {
 			n = 0
 		}
 		shown, rest = append(shown, list[:n]...), append(rest, list[n:]...)

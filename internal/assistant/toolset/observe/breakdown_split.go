@@ -10,8 +10,8 @@ import (
 	"srelens/internal/telemetry"
 )
 
-// most is the share of a change above which one service is looked at alone.
-const most = 0.7
+// dominantShare is the share of a change above which one service is looked at alone.
+const dominantShare = 0.7
 
 // split breaks q down by fields, or else by the usual ones. In that case it also
 // names the service that has most of the change, if one of several does.
@@ -57,7 +57,7 @@ func (c *call) fieldsToTry(ctx context.Context, q quantity) ([]string, error) {
 func informative(splits []split) (kept []split, leading string) {
 	services := splits[0].contributions()
 	several := splits[0].field == telemetry.FieldService && len(services) > 1
-	if several && splits[0].moved() && services[0].Share >= most && services[0].Value != noLabel {
+	if several && splits[0].moved() && services[0].Share >= dominantShare && services[0].Value != noLabel {
 		return splits[:1], services[0].Value
 	}
 	return append(splits[:1], slices.DeleteFunc(splits[1:], func(s split) bool {
@@ -72,7 +72,7 @@ func informative(splits []split) (kept []split, leading string) {
 }
 
 func explainsLess(place, service contribution) bool {
-	return place.Excess() >= standsOut && place.Excess() < service.Excess()
+	return place.Excess() >= minExcessShare && place.Excess() < service.Excess()
 }
 
 // readSplits returns the splits that could be read, and fails if none could.

@@ -121,7 +121,8 @@ func runDiagnose(ctx context.Context, c *call, in diagnoseArgs) (tool.Result, er
 
 // resultOf turns a report's ids into positions, for a ledger to number afresh.
 func resultOf(report diagnose.Report) tool.Result {
-	result := tool.Result{Summary: headline(report), NotChecked: report.NotChecked, Evidence: slices.Clone(report.Evidence), Detail: report}
+	result := tool.Result{Summary: headline(report), Guidance: guidance(report), NotChecked: report.NotChecked, Evidence: slices.Clone(report.Evidence), Detail: report}
+	result.Settled = settled(report)
 	for i := range result.Evidence {
 		result.Evidence[i].ID = ""
 	}
@@ -134,12 +135,12 @@ func resultOf(report diagnose.Report) tool.Result {
 			add(fmt.Sprintf("Suspect %d (%s), %s, fault %s:", rank+1, map[bool]string{true: "cause", false: "likeliest"}[s.Cause], name, s.Fault.Kind), nil)
 			// Mostly the fault's summary only repeats a finding.
 			if !slices.ContainsFunc(s.Findings, func(f diagnose.Remark) bool { return strings.Contains(s.Fault.Summary, f.Summary[1:]) }) {
-				add("  "+s.Fault.Summary, s.Fault.Evidence)
+				add(s.Fault.Summary, s.Fault.Evidence)
 			}
 			for _, f := range s.Findings {
-				add("  "+f.Summary, f.Evidence)
+				add(f.Summary, f.Evidence)
 			}
-			add("  Next: "+s.Fault.NextStep, nil)
+			add("Next: "+s.Fault.NextStep, nil)
 		} else if rank < suspectsTold {
 			add(fmt.Sprintf("Suspect %d (not blamed), %s: %s", rank+1, name, s.Summary), s.Evidence)
 		}
@@ -159,6 +160,25 @@ func resultOf(report diagnose.Report) tool.Result {
 	remarks("Timeline", byMinute(report.Timeline))
 	remarks("Ruled out", report.RuledOut)
 	return result
+}
+
+func settled(r diagnose.Report) bool {
+	return r.Verdict == diagnose.CauseFound && r.Confidence == diagnose.High
+}
+
+// guidance tells a model how to go on from a verdict.
+func guidance(r diagnose.Report) string {
+	switch {
+	case r.Verdict == diagnose.NoAnomaly:
+		return "If the asker sees trouble, check their symptom itself, and a wider window."
+	case r.Verdict == diagnose.InsufficientData:
+		return "This is no all-clear. Say what was not read."
+	case settled(r):
+		return "If this fits the question, answer. If in doubt, read the suspects' logs and traces: they may overrule it."
+	default:
+		return "Something is wrong, but where is not certain. Test the leading suspects before you answer: which went wrong first, what changed in it, " +
+			"and does it only wait on another? Read their logs and a trace. Overrule the ranking if the evidence does, and say why."
+	}
 }
 
 // byMinute joins the events of one service in one minute, so that a busy onset

@@ -187,7 +187,7 @@ func (v *inventory) fields(ctx context.Context, sel telemetry.Selector) ([]strin
 	result, err := v.source.Fields(ctx, sel, v.window)
 	v.metas = append(v.metas, result.Meta)
 	fields := slices.DeleteFunc(slices.Clone(result.Data), func(name string) bool { return strings.HasPrefix(name, "__") })
-	slices.SortStableFunc(fields, func(a, b string) int { return min(interest(b), 0) - min(interest(a), 0) })
+	slices.SortStableFunc(fields, func(a, b string) int { return min(fieldRank(b), 0) - min(fieldRank(a), 0) })
 	return fields, err
 }
 

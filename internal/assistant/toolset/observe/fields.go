@@ -20,8 +20,8 @@ var (
 	zoneField      = regexp.MustCompile(`(^|[._])(zone|region)$`)
 )
 
-// telltales match the fields that usually explain a change, the likeliest first.
-var telltales = []*regexp.Regexp{
+// explanatoryFields match the fields that usually explain a change, the likeliest first.
+var explanatoryFields = []*regexp.Regexp{
 	operationField,
 	versionField,
 	instanceField,
@@ -31,9 +31,9 @@ var telltales = []*regexp.Regexp{
 	zoneField,
 }
 
-// interest ranks a field by telltales, or is -1.
-func interest(field string) int {
-	return slices.IndexFunc(telltales, func(re *regexp.Regexp) bool { return re.MatchString(field) })
+// fieldRank returns the place of a field among explanatoryFields, or -1.
+func fieldRank(field string) int {
+	return slices.IndexFunc(explanatoryFields, func(re *regexp.Regexp) bool { return re.MatchString(field) })
 }
 
 // shortNames are what people call fields before they have seen the data.

@@ -29,8 +29,8 @@ const (
 	horizon = 1000
 )
 
-// remainder matches the names and states of what runs out at zero.
-var remainder = regexp.MustCompile(`(?i)free|avail|remaining`)
+// runsOutAtZero matches the names and states of what runs out at zero.
+var runsOutAtZero = regexp.MustCompile(`(?i)free|avail|remaining`)
 
 // outlook is where one series is heading, in the unit of its metric.
 type outlook struct {
@@ -61,7 +61,7 @@ func (o outlook) soonest() float64 {
 type goal struct {
 	// of returns the target of a series, if it has one.
 	of func(telemetry.Series) (float64, bool)
-	// rising is +1 or -1 where a series beyond the target has passed it, and 0 where either side may be the start.
+	// rising is +1 if the series runs up to its target, -1 if it runs down to it, and 0 if that is not known.
 	rising func(telemetry.Series) float64
 }
 
@@ -103,9 +103,9 @@ func (q metricQuery) forecastMetric(ctx context.Context, m measure, until string
 // capacity finds out at which value a metric is full.
 func (q metricQuery) capacity(ctx context.Context, m measure) (goal, error) {
 	unit, _ := m.unit()
-	isFree := func(c telemetry.Match) bool { return c.Op == telemetry.Equal && remainder.MatchString(c.Value) }
+	isFree := func(c telemetry.Match) bool { return c.Op == telemetry.Equal && runsOutAtZero.MatchString(c.Value) }
 	switch limit := m.meaning.Limit; {
-	case m.meaning.Inverse || remainder.MatchString(m.Name) || slices.ContainsFunc(m.sel.Where, isFree):
+	case m.meaning.Inverse || runsOutAtZero.MatchString(m.Name) || slices.ContainsFunc(m.sel.Where, isFree):
 		return fixed(0, -1), nil
 	case limit != nil && len(limit.Metrics) > 0:
 		return q.limits(ctx, m)
@@ -204,7 +204,7 @@ func (q metricQuery) describeOutlooks(a metricAnswer, meta telemetry.Meta, headi
 		}
 		return row
 	})
-	return tabled(e, "These have the least time left. Filter with where to see others.")
+	return tableResult(e, "These have the least time left. Filter with where to see others.")
 }
 
 func timeLeft(seconds figure) string {

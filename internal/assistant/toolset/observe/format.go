@@ -123,8 +123,8 @@ func tableOf[T any](columns []string, items []T, limit int, row func(T) []string
 	return table
 }
 
-// tabled is the result of one piece of evidence, with what to do if its table was cut.
-func tabled(e evidence.Evidence, ifCut string) tool.Result {
+// tableResult is the result of one piece of evidence, with what to do if its table was cut.
+func tableResult(e evidence.Evidence, ifCut string) tool.Result {
 	result := tool.Result{Evidence: []evidence.Evidence{e}}
 	if e.Table.Omitted > 0 {
 		result.Status, result.Hint = tool.Truncated, ifCut

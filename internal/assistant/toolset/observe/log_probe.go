@@ -57,23 +57,23 @@ func (s logSearch) nothing(ctx context.Context, meta telemetry.Meta) tool.Result
 	})
 }
 
-// oversight is a way in which a filter misses what it was meant to find. If
+// filterMistake is a way in which a filter misses what it was meant to find. If
 // the mended filter matches, the empty result is no true zero.
-type oversight struct {
+type filterMistake struct {
 	filter telemetry.LogFilter
 	cause
 }
 
-func (s logSearch) oversights() []oversight {
-	var list []oversight
+func (s logSearch) oversights() []filterMistake {
+	var list []filterMistake
 	if f := s.filter; len(f.Levels) > 0 {
 		f.Levels = []telemetry.Level{telemetry.LevelUnknown}
 		unread := f
-		f.Regexp = cmp.Or(f.Regexp, alarming.String())
-		list = append(list, oversight{f, cause{
+		f.Regexp = cmp.Or(f.Regexp, troubleWords.String())
+		list = append(list, filterMistake{f, cause{
 			"No lines of that level match, but some that have no level and may be errors do.",
 			s.again(changes{"level": nil, "regexp": f.Regexp}),
-		}}, oversight{unread, cause{
+		}}, filterMistake{unread, cause{
 			"No lines of that level match, but the level of some lines cannot be read, so there may be errors among them.",
 			s.again(changes{"level": nil, "where": conditionTexts(unread.And(telemetry.FieldLevel, telemetry.Equal, string(telemetry.LevelUnknown)).Where...)}),
 		}})
@@ -84,14 +84,14 @@ func (s logSearch) oversights() []oversight {
 			quoted[i] = regexp.QuoteMeta(text)
 		}
 		f.Contains, f.Regexp = nil, "(?i)"+strings.Join(quoted, "|")
-		list = append(list, oversight{f, cause{
+		list = append(list, filterMistake{f, cause{
 			"No line holds all the texts of contains, but some hold one of them.",
 			s.again(changes{"contains": nil, "regexp": f.Regexp}),
 		}})
 	}
 	if f := s.filter; len(f.Contains) == 1 && len(f.Levels) == 0 && telemetry.ParseLevel(f.Contains[0]) == telemetry.LevelError {
 		f.Contains, f.Levels = nil, []telemetry.Level{telemetry.LevelError}
-		list = append(list, oversight{f, cause{
+		list = append(list, filterMistake{f, cause{
 			"No message holds that word, but there are lines of level error.",
 			s.again(changes{"contains": nil, "level": telemetry.LevelError}),
 		}})

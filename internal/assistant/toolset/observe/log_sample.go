@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	// alarming finds trouble in lines that have no level.
-	alarming = regexp.MustCompile(`(?i)panic|fatal|exception|traceback|error|out of memory|killed|segmentation fault`)
+	// troubleWords finds trouble in lines that have no level.
+	troubleWords = regexp.MustCompile(`(?i)panic|fatal|exception|traceback|error|out of memory|killed|segmentation fault`)
 	// crash finds a dying process's output, whatever level its shipper gave it.
 	crash = regexp.MustCompile(`(?i)\b(panic|fatal|traceback|out of memory)\b`)
 )
@@ -44,7 +44,7 @@ func (s logSearch) sample(ctx context.Context) (logSample, error) {
 	if !sample.whole && s.filter.Raw == "" {
 		lines = s.dig(ctx, lines)
 	}
-	sample.lines, sample.patterns = len(lines), tellingFirst(logpattern.Group(lines))
+	sample.lines, sample.patterns = len(lines), bySeverity(logpattern.Group(lines))
 	return sample, nil
 }
 
@@ -108,7 +108,7 @@ func union(lines, more []telemetry.LogLine) []telemetry.LogLine {
 func severity(p logpattern.Pattern) int {
 	level := p.Level
 	switch known := slices.Contains(severities, level); {
-	case crash.MatchString(p.Template), !known && alarming.MatchString(p.Template):
+	case crash.MatchString(p.Template), !known && troubleWords.MatchString(p.Template):
 		level = telemetry.LevelError
 	case !known:
 		level = telemetry.LevelInfo
@@ -116,9 +116,9 @@ func severity(p logpattern.Pattern) int {
 	return slices.Index(severities, level)
 }
 
-// tellingFirst orders patterns for a cut. The severest class takes most places, but
+// bySeverity orders patterns for a cut. The severest class takes most places, but
 // not all: a line about a restart or a new setting may explain the errors.
-func tellingFirst(patterns []logpattern.Pattern) []logpattern.Pattern {
+func bySeverity(patterns []logpattern.Pattern) []logpattern.Pattern {
 	classes := make([][]logpattern.Pattern, len(severities))
 	for _, p := range patterns {
 		classes[severity(p)] = append(classes[severity(p)], p)

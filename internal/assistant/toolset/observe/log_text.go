@@ -30,12 +30,12 @@ func messageOf(line telemetry.LogLine) string {
 	if stack := strings.TrimSpace(line.Fields.First(stackFields...)); line.Fields.First(reasonFields...) == "" && !strings.Contains(text, stack) {
 		text += "\n" + stack
 	}
-	return telling(text)
+	return fitMessage(text)
 }
 
-// telling fits a message in a cell. A traceback loses its frames, which are
+// fitMessage fits a message in a cell. A traceback loses its frames, which are
 // indented, and then its middle: the exception is first or last.
-func telling(text string) string {
+func fitMessage(text string) string {
 	if len(text) > cellRunes {
 		var kept []string
 		for line := range strings.Lines(text) {
@@ -50,12 +50,12 @@ func telling(text string) string {
 			text = strings.Join(kept, " ")
 		}
 	}
-	return ends(text, cellRunes)
+	return keepEnds(text, cellRunes)
 }
 
-// ends keeps the first and last words of a text that has more than size runes.
+// keepEnds keeps the first and last words of a text that has more than size runes.
 // It cuts between words where it can, as clip does.
-func ends(text string, size int) string {
+func keepEnds(text string, size int) string {
 	runes := []rune(strings.Join(strings.Fields(text), " "))
 	if len(runes) <= size {
 		return string(runes)
@@ -70,16 +70,16 @@ func ends(text string, size int) string {
 	return strings.TrimSuffix(head, " …") + " … " + strings.TrimPrefix(tail, "… ")
 }
 
-// wholeOf writes a line with its own fields.
-func wholeOf(line telemetry.LogLine) string {
+// fullLine writes a line with its own fields.
+func fullLine(line telemetry.LogLine) string {
 	text := line.Message
 	for _, name := range slices.Sorted(maps.Keys(line.Fields)) {
 		text += fmt.Sprintf(" %s=%s", name, line.Fields[name])
 	}
 	if len(text) > wholeBytes { // by bytes, which is how results are limited
-		return ends(text, wholeBytes*len([]rune(text))/len(text))
+		return keepEnds(text, wholeBytes*len([]rune(text))/len(text))
 	}
-	return ends(text, wholeBytes)
+	return keepEnds(text, wholeBytes)
 }
 
 // noteCuts says how to see what a table's cells leave out.

@@ -72,7 +72,7 @@ func (s logSearch) patterns(ctx context.Context) (tool.Result, error) {
 		return []string{lines, r.before.format(""), string(r.Level), r.Service, first, last, messageOf(exampleOf(r.Pattern)), r.trace}
 	})
 	e.Summary = sentences(e.Summary, noteCuts(e.Table.Rows))
-	return tabled(e, "The severest, the commonest and the rarest are shown. Narrow with service, level or excludes for others."), nil
+	return tableResult(e, "The severest, the commonest and the rarest are shown. Narrow with service, level or excludes for others."), nil
 }
 
 // patternRow is a pattern with its counts.
@@ -200,5 +200,5 @@ func (s logSearch) lines(ctx context.Context, text func(telemetry.LogLine) strin
 	e.Table = tableOf([]string{"time", "level", "service", "message", "trace"}, lines, shown, func(l telemetry.LogLine) []string {
 		return []string{s.secondOf(l.Time), string(l.Level), l.Service, text(l), l.TraceID}
 	})
-	return tabled(e, "Each pattern keeps a line before any keeps two. Use view patterns for counts, or narrow the time."), nil
+	return tableResult(e, "Each pattern keeps a line before any keeps two. Use view patterns for counts, or narrow the time."), nil
 }

@@ -55,7 +55,7 @@ func searchLogs(ctx context.Context, c *call, in logArgs) (_ tool.Result, err er
 		}
 		return result, err
 	case in.View == "full":
-		return s.lines(ctx, wholeOf)
+		return s.lines(ctx, fullLine)
 	default:
 		return s.patterns(ctx)
 	}
@@ -117,5 +117,5 @@ func (s logSearch) count(ctx context.Context, by []string) (tool.Result, error) 
 		}
 		return row
 	})
-	return tabled(e, "Narrow with service or where to see the smaller groups."), nil
+	return tableResult(e, "Narrow with service or where to see the smaller groups."), nil
 }

@@ -71,14 +71,14 @@ func (m measure) fraction(by []string, span time.Duration, whole bool) (amount, 
 	case m.Form == metric.Gauge:
 		return m.aggregate(m.stat, by, promexpr.Select(m.conv, m.Name, m.sel)), ""
 	case m.stat == "rate":
-		return m.observed(metric.Count, by, span), ""
+		return m.counterRate(metric.Count, by, span), ""
 	default:
-		return m.observed(metric.Sum, by, span), m.observed(metric.Count, by, span)
+		return m.counterRate(metric.Sum, by, span), m.counterRate(metric.Count, by, span)
 	}
 }
 
-// observed writes the rate of a counter, or of a part of a distribution.
-func (m measure) observed(part metric.Part, by []string, span time.Duration) string {
+// counterRate writes the rate of a counter, or of a part of a distribution.
+func (m measure) counterRate(part metric.Part, by []string, span time.Duration) string {
 	return m.aggregate("sum", by, m.Rate(m.conv, m.sel, part, span))
 }
 

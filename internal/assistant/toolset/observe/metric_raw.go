@@ -39,7 +39,7 @@ func (q metricQuery) raw(ctx context.Context, typed, until string) (tool.Result,
 	if until != "" {
 		return q.forecastExpression(ctx, parsed, expr, until, explain)
 	}
-	a := metricAnswer{title: "mean of the expression", step: step, instant: spans(parsed, q.window, step)}
+	a := metricAnswer{title: "mean of the expression", step: step, instant: rangesCover(parsed, q.window, step)}
 	if a.instant {
 		a.title = "the expression"
 		if q.baseline.Duration() > q.window.Duration() { // the run's baseline may be longer than the range
@@ -50,7 +50,7 @@ func (q metricQuery) raw(ctx context.Context, typed, until string) (tool.Result,
 		if !a.instant {
 			return q.metrics.QueryMetrics(ctx, expr, grid(w, step), step)
 		}
-		if !spans(parsed, w, step) {
+		if !rangesCover(parsed, w, step) {
 			return telemetry.Result[[]telemetry.Series]{}, errors.New("it is shorter than the expression's range")
 		}
 		return q.metrics.QueryMetrics(ctx, expr, w, 0)
@@ -64,7 +64,7 @@ func (q metricQuery) raw(ctx context.Context, typed, until string) (tool.Result,
 	}
 	a.add(now.Meta)
 	q.checkScope(ctx, q.sel.And(telemetry.FieldMetric, telemetry.Matches, namesPattern(parsed)))
-	q.classify(&a, parsed)
+	q.inferUnit(&a, parsed)
 	a.lag = longestRange(parsed)
 	for _, s := range selectorsOf(parsed) {
 		q.noteTrap(s.Name)
@@ -78,7 +78,7 @@ func (q metricQuery) raw(ctx context.Context, typed, until string) (tool.Result,
 	by := distinguishing(slices.Concat(now.Data, then.Data))
 	a.heading, a.curves = strings.Join(by, ", "), q.means(&a, by, now.Data, then.Data)
 	if a.addsUp && len(a.curves) > 1 {
-		a.all = &q.means(&a, nil, added(now.Data), added(then.Data))[0]
+		a.all = &q.means(&a, nil, summed(now.Data), summed(then.Data))[0]
 	}
 	return q.summarise(a), nil
 }
@@ -92,7 +92,7 @@ func (q metricQuery) forecastExpression(ctx context.Context, parsed parser.Expr,
 		return tool.Result{}, err
 	}
 	a := metricAnswer{title: "the expression"}
-	q.classify(&a, parsed)
+	q.inferUnit(&a, parsed)
 	return q.forecast(ctx, a, expr, g, explain)
 }
 
@@ -107,10 +107,10 @@ func longestRange(expr parser.Node) (longest time.Duration) {
 	return longest
 }
 
-// spans reports whether every range in expr is as long as w, as in
+// rangesCover reports whether every range in expr is as long as w, as in
 // increase(x[$__range]). Then its value at the end is the figure for w, and
 // each earlier one reaches back before w.
-func spans(expr parser.Expr, w telemetry.Window, tolerance time.Duration) bool {
+func rangesCover(expr parser.Expr, w telemetry.Window, tolerance time.Duration) bool {
 	var ranges []time.Duration
 	parser.Inspect(expr, func(node parser.Node, path []parser.Node) error {
 		if slices.ContainsFunc(path, func(outer parser.Node) bool { _, ok := outer.(*parser.SubqueryExpr); return ok }) {
@@ -197,15 +197,15 @@ func namesPattern(expr parser.Node) string {
 	return strings.Join(names, "|")
 }
 
-// classify gives the answer a unit where the expression's form makes it certain.
-func (q metricQuery) classify(a *metricAnswer, expr parser.Expr) {
+// inferUnit gives the answer a unit where the expression's form makes it certain.
+func (q metricQuery) inferUnit(a *metricAnswer, expr parser.Expr) {
 	a.scale = 1
 	switch e := expr.(type) {
 	case *parser.ParenExpr:
-		q.classify(a, e.Expr)
+		q.inferUnit(a, e.Expr)
 	case *parser.AggregateExpr:
 		if slices.Contains([]parser.ItemType{parser.SUM, parser.AVG, parser.MIN, parser.MAX, parser.TOPK}, e.Op) {
-			q.classify(a, e.Expr)
+			q.inferUnit(a, e.Expr)
 			a.addsUp = a.addsUp && e.Op == parser.SUM
 		}
 	case *parser.VectorSelector:
@@ -273,8 +273,8 @@ func (q metricQuery) means(a *metricAnswer, by []string, now, then []telemetry.S
 	return a.join(points, byName(now, by, over(q.window)), byName(then, by, over(q.baseline)))
 }
 
-// added returns the sum of series as one, or none for none.
-func added(series []telemetry.Series) []telemetry.Series {
+// summed returns the sum of series as one, or none for none.
+func summed(series []telemetry.Series) []telemetry.Series {
 	if len(series) == 0 {
 		return nil
 	}

@@ -25,7 +25,7 @@ func (q metricQuery) summarise(a metricAnswer) tool.Result {
 		}
 		return row
 	})
-	return tabled(e, "These changed most, or are the largest. To cover all series, aggregate: fewer labels in by, or sum by (label) (...) in PromQL. To see others, filter with where.")
+	return tableResult(e, "These changed most, or are the largest. To cover all series, aggregate: fewer labels in by, or sum by (label) (...) in PromQL. To see others, filter with where.")
 }
 
 func (a metricAnswer) chart() *evidence.Chart {
@@ -126,11 +126,11 @@ func (q metricQuery) describeCurve(a metricAnswer, c curve) string {
 	if a.instant {
 		return text
 	}
-	return text + fmt.Sprintf("; peak %s at %s, low %s, %s %s", cells["peak"], cells["at"], cells["low"], q.lastName(), cells[q.lastName()]) + q.stretch(q.inside(a, c))
+	return text + fmt.Sprintf("; peak %s at %s, low %s, %s %s", cells["peak"], cells["at"], cells["low"], q.lastName(), cells[q.lastName()]) + q.highPeriod(q.inside(a, c))
 }
 
-// stretch says when a curve that rose markedly was high.
-func (c *call) stretch(points []telemetry.Point) string {
+// highPeriod says when a curve that rose markedly was high.
+func (c *call) highPeriod(points []telemetry.Point) string {
 	if len(points) == 0 {
 		return ""
 	}

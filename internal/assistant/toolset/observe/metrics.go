@@ -31,8 +31,8 @@ type curve struct {
 	points []telemetry.Point
 	// overall is the figure for the window, and before that for the baseline.
 	overall, before figure
-	// newest is a rate between the last two samples. A point's range still holds
-	// a fault that has just ended.
+	// newest is the rate between the last two samples. The last point averages over
+	// a longer time, so it may still show a fault that has just ended.
 	newest figure
 }
 
@@ -77,7 +77,7 @@ func queryMetrics(ctx context.Context, c *call, in metricArgs) (_ tool.Result, e
 	if q.metrics, err = open(ctx, c, telemetry.Metrics, c.Catalog.Metrics(), in.selection, in.By...); err != nil {
 		return tool.Result{}, err
 	}
-	// Models put either in both arguments.
+	// Models put a name in query, and PromQL in metric, so the text decides which it is.
 	switch text := strings.TrimSpace(cmp.Or(in.Query, in.Metric)); {
 	case text == "":
 		return tool.Result{}, invalid("give metric or query; discover lists the metrics")
@@ -288,7 +288,7 @@ func scaled(points []telemetry.Point, scale float64) (all []telemetry.Point) {
 	return all
 }
 
-// size ranks a curve. One that has vanished keeps its earlier rank.
+// size is what curves are sorted by. One that has vanished is sorted by its earlier value.
 func (c curve) size() float64 {
 	if len(c.points) == 0 {
 		return c.before.value

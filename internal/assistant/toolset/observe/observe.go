@@ -5,12 +5,10 @@ package observe
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"regexp"
 	"slices"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/sjson"
 
 	"srelens/internal/analysis/metric"
 	"srelens/internal/assistant/tool"
@@ -52,35 +50,17 @@ type Options struct {
 // Tools returns the tools, always in the same order. They are safe for concurrent use.
 func Tools(o Options) []tool.Tool {
 	o.RunBaseline = cmp.Or(o.RunBaseline, &RunBaseline{})
-	return describeOnce([]tool.Tool{
-		define(o, "diagnose", "Start here for any incident. Checks all signals against a baseline and returns the ranked cause, spread, timeline and what was ruled out. Without times it finds the onset.", runDiagnose),
+	return []tool.Tool{
+		define(o, "diagnose", "Rank the causes of an incident, from all signals. Without times it finds the onset.", runDiagnose),
 		define(o, "list_events", "What changed (releases, restarts, scaling) and which alerts fire.", listEvents),
 		define(o, "discover", "List real names: services, scopes, metrics, operations, fields. With metric, its labels; with field, its values.", discover),
 		define(o, "query_metrics", "Mean, peak, latest, total and change of a metric, by series. Give metric, or query.", queryMetrics),
-		define(o, "break_down", "Find which label values explain a change in a metric, or in the count of logs or spans, with shares.", breakDown),
-		rawOnlyWhereSpoken(o.Catalog.Logs(), define(o, "search_logs", "Group log lines into counted patterns, keeping rare ones; or list or count them.", searchLogs)),
-		rawOnlyWhereSpoken(o.Catalog.Traces(), define(o, "search_traces", "Span counts, errors and p95 by operation, with example ids. With caller or callee: time on each side of calls, and between.", searchTraces)),
-		define(o, "read_trace", "Show one trace: first error, critical path, spans.", readTrace),
-		define(o, "compare_profiles", "Show which functions use the most CPU or memory, and how that changed.", compareProfiles),
-	})
-}
-
-var argumentDescription = regexp.MustCompile(`,"description":"[^"]*"`)
-
-// describeOnce leaves a common argument's description with the first tool that
-// has it. A model reads all the schemas, in every round.
-func describeOnce(tools []tool.Tool) []tool.Tool {
-	seen := map[string]bool{}
-	for i, t := range tools {
-		tools[i].Schema = argumentDescription.ReplaceAllFunc(t.Schema, func(description []byte) []byte {
-			if seen[string(description)] {
-				return nil
-			}
-			seen[string(description)] = true
-			return description
-		})
+		define(o, "break_down", "Who is worst: which label values explain a change in a metric or a count.", breakDown),
+		rawOnlyWhereSpoken(o.Catalog.Logs(), define(o, "search_logs", "Group log lines into patterns, or list or count them.", searchLogs)),
+		rawOnlyWhereSpoken(o.Catalog.Traces(), define(o, "search_traces", "Span counts, errors and p95 by operation, with example ids. With caller or callee: time on each side and between.", searchTraces)),
+		define(o, "read_trace", "One trace: first error, critical path, spans.", readTrace),
+		define(o, "compare_profiles", "CPU or memory by function, and its change.", compareProfiles),
 	}
-	return tools
 }
 
 // define makes a read-only tool, and completes its results with what every call has.
@@ -117,14 +97,10 @@ func rawOnlyWhereSpoken[S telemetry.Source](sources []S, t tool.Tool) tool.Tool 
 	if slices.ContainsFunc(sources, func(s S) bool { return s.Info().Language != "" }) {
 		return t
 	}
-	var schema jsonschema.Schema
-	err := json.Unmarshal(t.Schema, &schema)
-	if err == nil {
-		delete(schema.Properties, "query")
-		t.Schema, err = json.Marshal(schema)
-	}
+	schema, err := sjson.DeleteBytes(t.Schema, "properties.query")
 	if err != nil {
 		panic(err) // tool.New wrote the schema
 	}
+	t.Schema = schema
 	return t
 }

@@ -19,7 +19,7 @@ func TestSchemasFitTheirBudget(t *testing.T) {
 	o := withLogs(simulated(t, "copy-surge").options, alteredLogs{info: telemetry.Info{UID: "loki", Language: "LogQL"}})
 	o.Catalog = append(without(o.Catalog, telemetry.Traces), plainTraces{})
 	var listed []any
-	for _, x := range observe.Tools(o) {
+	for _, x := range tool.Abridge(observe.Tools(o)) {
 		if !x.ReadOnly {
 			t.Errorf("%s is not read-only", x.Name)
 		}

@@ -97,12 +97,13 @@ func describeFailure(tree tracetree.Tree) string {
 	var facts []string
 	for _, labels := range []telemetry.Labels{first.Attributes, first.Resource} {
 		for _, name := range slices.Sorted(maps.Keys(labels)) {
-			if interest(name) >= 0 && len(facts) < maxConditions {
+			if fieldRank(name) >= 0 && len(facts) < maxConditions {
 				facts = append(facts, name+"="+clip(labels[name]))
 			}
 		}
 	}
-	return joinFilled(", ", fmt.Sprintf("First error: %s: %q", spanName(first.Span), errorOf(first.Span)), strings.Join(facts, ", ")) + "."
+	// After a colon, the error of an operation such as VerifyToken would be masked as a token.
+	return joinFilled(", ", fmt.Sprintf("First error: %s, with %q", spanName(first.Span), errorOf(first.Span)), strings.Join(facts, ", ")) + "."
 }
 
 // describePath adds up the critical path by operation, so that many short calls show as one cost.

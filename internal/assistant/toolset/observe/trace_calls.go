@@ -46,7 +46,7 @@ func hopsOf(tree tracetree.Tree) (hops []hop) {
 		switch {
 		case n.Parent != nil && n.Parent.Service != n.Service:
 			h := hop{caller: n.Parent.Service, callee: n.Service, server: n}
-			// Another kind of parent does other work too, and so does one with several calls.
+			// Only a client span with this one child measures the call alone.
 			if n.Parent.Kind == telemetry.KindClient && len(n.Parent.Children) == 1 {
 				h.client = n.Parent
 			}
@@ -101,7 +101,7 @@ func (s traceSearch) calls(ctx context.Context, caller, callee string) (tool.Res
 		}
 		return append(row, slices.MaxFunc(hops, func(a, b hop) int { return cmp.Compare(a.waited(), b.waited()) }).span().TraceID)
 	})
-	return tabled(e, "Give both caller and callee, or operation, to see the other rows."), nil
+	return tableResult(e, "Give both caller and callee, or operation, to see the other rows."), nil
 }
 
 // timing is a time that a hop may have.
@@ -145,7 +145,7 @@ func (s traceSearch) sampleHops(ctx context.Context, w telemetry.Window, caller,
 		}
 		meta = merge(result.Meta, meta)
 		for i := range result.Data {
-			// This stride spreads the first ones over the window. It is prime, and above any length.
+			// Stepping by a prime above the length visits each span once, and spreads the first ones over the window.
 			span := result.Data[i*1237%len(result.Data)]
 			if seen[span.TraceID]++; seen[span.TraceID] == 1 {
 				found = append(found, span)

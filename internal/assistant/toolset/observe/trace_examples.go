@@ -16,7 +16,7 @@ const exampleTraces = 6
 // of a trace, mostly the outermost; so the interesting ones are asked for.
 func (s traceSearch) examples(ctx context.Context, found telemetry.Result[[]telemetry.Span], t spanStats) evidence.Evidence {
 	var spans []telemetry.Span
-	for _, f := range s.pointed(t) {
+	for _, f := range s.targetedSearches(t) {
 		more, err := s.traces.SearchSpans(ctx, f, s.window, sampleTraces)
 		if !s.skipped("an example trace", err) && len(more.Data) > 0 {
 			best := slices.MaxFunc(more.Data, byDuration)
@@ -52,9 +52,9 @@ func typicalFailure(spans []telemetry.Span) telemetry.Span {
 	return slices.MaxFunc(spans, func(a, b telemetry.Span) int { return seen[a.Message] - seen[b.Message] })
 }
 
-// pointed lists the searches for failures, in the worst group of each of a few
+// targetedSearches lists the searches for failures, in the worst group of each of a few
 // services, and for the slowest spans.
-func (s traceSearch) pointed(t spanStats) (filters []telemetry.SpanFilter) {
+func (s traceSearch) targetedSearches(t spanStats) (filters []telemetry.SpanFilter) {
 	if s.filter.Raw != "" {
 		return nil
 	}

@@ -46,7 +46,7 @@ func searchTraces(ctx context.Context, c *call, in traceArgs) (_ tool.Result, er
 		if in.Query != "" || len(in.By) > 0 {
 			return tool.Result{}, invalid("caller and callee go without query and by")
 		}
-		// Beside one end, service is the other.
+		// If only one end of the call is named, service names the other.
 		return s.calls(ctx, cmp.Or(in.Caller, besides(in.Service, in.Callee)), cmp.Or(in.Callee, besides(in.Service, in.Caller)))
 	}
 	found, err := s.traces.SearchSpans(ctx, s.filter, s.window, sampleTraces)
@@ -62,7 +62,7 @@ func searchTraces(ctx context.Context, c *call, in traceArgs) (_ tool.Result, er
 	var result tool.Result
 	stats, err := s.measure(ctx, in.By)
 	if !s.skipped("span counts and latency", err) && len(stats.names()) > 0 {
-		result = tabled(s.summarise(ctx, stats), "Narrow with service or operation to see the other rows.")
+		result = tableResult(s.summarise(ctx, stats), "Narrow with service or operation to see the other rows.")
 	}
 	result.Evidence = append(result.Evidence, s.examples(ctx, found, stats))
 	return result, nil
@@ -200,7 +200,7 @@ func errorOf(span telemetry.Span) string {
 	if !span.Failed {
 		return ""
 	}
-	return cmp.Or(telling(span.Message), "failed")
+	return cmp.Or(fitMessage(span.Message), "failed")
 }
 
 func (s traceSearch) anySpan(ctx context.Context, f telemetry.SpanFilter, w telemetry.Window) (time.Time, error) {
