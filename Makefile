@@ -5,6 +5,7 @@ export RAPID_SEED ?= 1
 LINT_VERSION := v2.15.0
 LINT         := .cache/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 FUZZTIME     ?= 30s
+HOSTS        ?= plugin serve
 PLATFORMS    ?= linux/amd64 linux/arm64
 NODE_MODULES := web/node_modules/.package-lock.json
 PAGES        := internal/host/serve/pages/dist/public/build/main.js
@@ -47,20 +48,19 @@ web-test: web web/src/api/schema.d.ts
 race: servers web
 	CGO_ENABLED=1 go test -race -timeout 30m ./...
 
-# Loads the real plugin binary, breaks what it depends on, and prints the figures of docs/measurements.md.
+# Loads the real binary of each of HOSTS, breaks what it depends on, and prints the figures of docs/measurements.md.
 load: servers
-	go test -count=1 -tags load -timeout 30m -v ./internal/dev/load
+	for host in $(HOSTS); do SRELENS_HOST=$$host go test -count=1 -tags load -timeout 30m -v ./internal/dev/load || exit 1; done
 
 # Breaks a shop of real programs for half an hour, and saves labelled cases in dist/lab. See docs/contributing/lab.md.
 lab: build
 	go build -o bin/lab ./cmd/lab
 	bin/lab $(LAB_FLAGS)
 
-# Drives the plugin in Chromium, behind the preview host, and takes one tour of srelens serve.
-# With SRELENS_HOST=serve, the tests that need no Grafana around the page run on the server.
+# Drives the pages in Chromium on each of HOSTS: the plugin behind the preview host, and srelens serve.
 browser-test: servers web plugin
 	go build -o bin/ ./cmd/preview ./cmd/srelens
-	cd web && npx playwright test $(PLAYWRIGHT_FLAGS)
+	cd web && for host in $(HOSTS); do SRELENS_HOST=$$host npx playwright test $(PLAYWRIGHT_FLAGS) || exit 1; done
 
 # Rewrites the pages of docs/reference that come from the code.
 reference:

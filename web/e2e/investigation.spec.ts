@@ -1,5 +1,19 @@
 import { expect, type Locator, type Page } from '@playwright/test';
-import { ask, button, chat, expectAccessible, finished, lastTurn, pages, question, routes, signIn, test, textbox, underServe } from './fixtures';
+import {
+  ask,
+  button,
+  chat,
+  expectAccessible,
+  finished,
+  lastTurn,
+  pages,
+  question,
+  routes,
+  signIn,
+  test,
+  textbox,
+  underServe,
+} from './fixtures';
 
 test('finds CopyMedia before the model writes, opens the evidence, and keeps it', async ({
   page,
@@ -102,9 +116,14 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
     await tabTo(page, target, key);
     await page.keyboard.press('Enter');
   };
-  const shot = async (n: string) => { await page.screenshot({ path: `/tmp/n/incident-shots/${underServe ? 's' : 'p'}-${n}.png` }); }; //SHOT
+  const shot = async (n: string) => {
+    await page.screenshot({ path: `/tmp/n/incident-shots/${underServe ? 's' : 'p'}-${n}.png` });
+  }; //SHOT
   await page.setViewportSize({ width: 390, height: 844 });
-  await page.request.post(`${site}${routes}/investigate`, { data: { from: '09:50', to: '10:05' }, headers: { 'X-User': 'admin' } });
+  await page.request.post(`${site}${routes}/investigate`, {
+    data: { from: '09:50', to: '10:05' },
+    headers: { 'X-User': 'admin' },
+  });
 
   await test.step('the filters narrow the list, and outlast a visit', async () => {
     await page.goto(`${site}${pages}/investigations`);
@@ -168,12 +187,16 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
     const marks = await (await page.request.get(`${site}/api/annotations?dashboardUID=media`)).text();
     expect(marks.match(/An import job/g)).toHaveLength(1);
   });
-  await page.setViewportSize({ width: 1440, height: 900 }); await shot('wide'); //SHOT
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await shot('wide'); //SHOT
 
   await test.step('its evidence becomes a panel', async () => {
     await button(page, 'Evidence E1').first().click();
     await button(page, 'Add to a dashboard').click();
-    await page.getByRole('region', { name: 'Evidence E1' }).getByRole('button', { name: /Media service/ }).click();
+    await page
+      .getByRole('region', { name: 'Evidence E1' })
+      .getByRole('button', { name: /Media service/ })
+      .click();
     await expect(page.getByRole('group', { name: /^Change dashboard/ })).toContainText('Add panel');
     await shot('panel'); //SHOT
   });

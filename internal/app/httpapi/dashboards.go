@@ -1,7 +1,5 @@
 package httpapi
 
-import "srelens/internal/grafana/dashboard"
-
 // Dashboard is one that a proposal can be made for.
 type Dashboard struct {
 	UID   string `json:"uid"`
@@ -10,8 +8,8 @@ type Dashboard struct {
 
 // Proposed is a proposal that no conversation holds. Its state is read from Grafana.
 type Proposed struct {
-	Proposal dashboard.Proposal `json:"proposal"`
-	State    string             `json:"state"`
+	Proposal any    `json:"proposal"` // for the page, which applies it
+	State    string `json:"state"`
 }
 
 func listDashboards(c *call) error {

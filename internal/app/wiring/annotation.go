@@ -63,12 +63,13 @@ func (g Grant) ProposeAnnotation(ctx context.Context, m investigation.Mark, uid,
 		body.Text += html.EscapeString(line) + "<br>"
 	}
 	body.Text += fmt.Sprintf(`<a href="%s">Open the investigation</a>`, html.EscapeString(link))
-	p := httpapi.Proposed{State: chat.Pending, Proposal: dashboard.Proposal{
+	proposal := &dashboard.Proposal{
 		Action: "annotate", UID: uid, Title: "any that shows the tag " + grafana.OwnAnnotationTag,
 		Changes:  []dashboard.Difference{{Kind: "added", What: "annotation", After: strings.Join(append(slices.Clip(m.Lines), link), "\n")}},
 		Warnings: []string{"Everyone who can see the annotation can read this text, whatever their rights to the telemetry."},
 		Write:    dashboard.Write{Method: http.MethodPost, Path: "/api/annotations", Body: body},
-	}}
+	}
+	p := httpapi.Proposed{State: chat.Pending, Proposal: proposal}
 	if uid == "" {
 		return p, nil
 	}
@@ -82,7 +83,7 @@ func (g Grant) ProposeAnnotation(ctx context.Context, m investigation.Mark, uid,
 	} else if err != nil {
 		return p, err
 	}
-	p.Proposal.Title = dashboard.Parse(saved).Title
+	proposal.Title = dashboard.Parse(saved).Title
 	// Grafana would take the same annotation any number of times.
 	held, err := g.stack.content.Annotations(ctx, telemetry.Window{From: m.From, To: m.From.Add(time.Hour)})
 	held = slices.DeleteFunc(held, func(a grafana.Annotation) bool { return a.DashboardUID != uid || !slices.Contains(a.Tags, ownTag) })
@@ -91,7 +92,7 @@ func (g Grant) ProposeAnnotation(ctx context.Context, m investigation.Mark, uid,
 	}) {
 		p.State = chat.Applied
 	} else if len(held) > 0 {
-		p.Proposal.Warnings = append(p.Proposal.Warnings, "The dashboard has an older annotation of this incident, which stays.")
+		proposal.Warnings = append(proposal.Warnings, "The dashboard has an older annotation of this incident, which stays.")
 	}
 	return p, err
 }

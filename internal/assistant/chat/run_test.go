@@ -54,6 +54,24 @@ func TestAFollowUpContinuesOnAnotherReplica(t *testing.T) {
 	})
 }
 
+func TestAQuestionWithNoZoneIsInTheConfiguredOneOrElseTheServers(t *testing.T) {
+	simulated(t, func(t *testing.T, a, _ *Service) {
+		chicago := must(time.LoadLocation("America/Chicago"))
+		for configured, want := range map[*time.Location]*time.Location{nil: time.Local, chicago: chicago} {
+			c := user("editor", scripted{})
+			c.QuotaZone = configured
+			var got *time.Location
+			build := c.Agent
+			c.Agent = func(ctx context.Context, s Setting) (agent.Agent, func(), error) {
+				got = s.Zone
+				return build(ctx, s)
+			}
+			readAll(t, must(a.Ask(t.Context(), c, Question{Question: "why"})))
+			equal(t, got.String(), want.String())
+		}
+	})
+}
+
 func TestARunIsFollowedFromAnyReplicaAndAnyEvent(t *testing.T) {
 	simulated(t, func(t *testing.T, a, b *Service) {
 		c, unread, release := held(t, a)

@@ -11,7 +11,7 @@ import (
 
 var twoDays = incident.Before(30 * time.Hour).Union(incident)
 
-func ago(hours time.Duration) time.Time { return incident.From.Add(-hours * time.Hour) }
+func ago(hours int) time.Time { return incident.From.Add(-time.Duration(hours) * time.Hour) }
 
 func withShop(more ...curve) []curve { return append(serving(steady(0), "shop"), more...) }
 

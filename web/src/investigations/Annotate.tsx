@@ -26,7 +26,10 @@ export function Annotate({ id, version, onClose }: Props) {
     enabled: dashboard !== undefined || !host.inGrafana,
   });
   const decide = async (state: 'applied' | 'discarded') => {
-    if (state === 'discarded') return onClose();
+    if (state === 'discarded') {
+      onClose();
+      return;
+    }
     // Grafana would take it twice, from two tabs or after a lost reply.
     if (data && (await propose()).state === 'pending') await applyProposal(data.proposal);
     await refresh('annotation');

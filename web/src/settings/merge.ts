@@ -3,8 +3,7 @@ import { isObject, same, textAt, type Json, type JsonObject } from '../json';
 type Value = Json | undefined;
 
 /** What names an item of a list: a datasource's uid, a gateway's name, or a text itself. */
-const idOf = (item: Json) =>
-  isObject(item) ? textAt(item, 'uid') || textAt(item, 'name') : JSON.stringify(item);
+const idOf = (item: Json) => (isObject(item) ? textAt(item, 'uid') || textAt(item, 'name') : JSON.stringify(item));
 
 const byId = (list: Json[]) => new Map(list.map((item) => [idOf(item), item]));
 
