@@ -116,14 +116,10 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
     await tabTo(page, target, key);
     await page.keyboard.press('Enter');
   };
-  const shot = async (n: string) => {
-    await page.screenshot({ path: `/tmp/n/incident-shots/${underServe ? 's' : 'p'}-${n}.png` });
-  }; //SHOT
   await page.setViewportSize({ width: 390, height: 844 });
-  await page.request.post(`${site}${routes}/investigate`, {
-    data: { from: '09:50', to: '10:05' },
-    headers: { 'X-User': 'admin' },
-  });
+  await signIn(page, site, 'admin');
+  const data = { from: '09:50', to: '10:05', timezone: 'Asia/Seoul' };
+  await expect(await page.request.post(`${site}${routes}/investigate`, { data })).toBeOK();
 
   await test.step('the filters narrow the list, and outlast a visit', async () => {
     await page.goto(`${site}${pages}/investigations`);
@@ -138,7 +134,6 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
     await choose('Service', 'media');
     await choose('Kind of fault', 'Traffic');
     await expect(page).toHaveURL(/service=media&kind=traffic_surge$/);
-    await shot('list'); //SHOT
     await press(listed);
     await expect(overview).toBeVisible();
     await page.goBack();
@@ -152,7 +147,6 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
     await press(button(overview, 'Check again'));
     await expect(overview.getByRole('row', { name: /failures of CopyMedia/ })).toContainText(/0%2\d(\.\d)?%0%$/);
     await expect(button(overview, 'Check again')).toBeFocused();
-    await shot('check'); //SHOT
     await press(button(overview, 'Wrong'));
     const cause = textbox(page, 'What was the real cause?');
     await expect(cause).toBeFocused();
@@ -160,18 +154,15 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
     await press(button(overview, 'Save'));
     await expect(button(overview, 'Saved')).toBeDisabled();
     await expect(cause).toBeFocused();
-    await shot('cause'); //SHOT
   });
 
   await test.step('the incident is marked once', async () => {
     await press(button(overview, 'Mark on a dashboard'), 'Shift+Tab');
     await page.keyboard.type('media s');
-    await shot('picker'); //SHOT
     await press(overview.getByRole('button', { name: /Media service/ }));
     const card = page.getByRole('group', { name: 'Annotate dashboard: Media service' });
     await expect(card).toBeFocused();
     await expect(card).toContainText('Cause: An import job');
-    await shot('proposal'); //SHOT
     await expectAccessible(page);
     expect(await overview.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
     if (underServe) {
@@ -188,7 +179,6 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
     expect(marks.match(/An import job/g)).toHaveLength(1);
   });
   await page.setViewportSize({ width: 1440, height: 900 });
-  await shot('wide'); //SHOT
 
   await test.step('its evidence becomes a panel', async () => {
     await button(page, 'Evidence E1').first().click();
@@ -198,12 +188,10 @@ test('follows an investigation to a dashboard, by keyboard and at 390 pixels', a
       .getByRole('button', { name: /Media service/ })
       .click();
     await expect(page.getByRole('group', { name: /^Change dashboard/ })).toContainText('Add panel');
-    await shot('panel'); //SHOT
   });
 });
 
-test('links to a dashboard only once it has been created', async ({ page, serve }) => {
-  test.skip(underServe, 'The server cannot apply a proposal.');
+test('links to a dashboard only once it has been created @plugin', async ({ page, serve }) => {
   const site = await serve();
   await page.goto(site + chat);
   await ask(page, 'Propose a dashboard');

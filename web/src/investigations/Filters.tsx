@@ -77,6 +77,15 @@ export function Filters({ filter, items = [], onChange }: Props) {
   const labels = items.flatMap(({ alert }) => Object.entries(alert?.labels ?? {}).map((pair) => pair.join('=')));
   const fields = [
     {
+      name: 'status',
+      label: 'Status',
+      placeholder: 'Any',
+      options: (['open', 'resolved', 'failed', 'closed'] as const).map((value) => ({
+        label: statuses[value].text,
+        value,
+      })),
+    },
+    {
       name: 'service',
       label: 'Service',
       placeholder: 'Any',
@@ -98,7 +107,7 @@ export function Filters({ filter, items = [], onChange }: Props) {
             {...field}
             id={`srelens-filter-${name}`}
             isClearable
-            createCustomValue={name !== 'kind'}
+            createCustomValue={name === 'service' || name === 'label'}
             value={filter[name] ?? null}
             onChange={(option) => onChange({ [name]: option?.value.trim() })}
           />

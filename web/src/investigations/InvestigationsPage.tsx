@@ -1,6 +1,6 @@
 import { css } from '@emotion/css';
 import { host } from '#host';
-import { Alert, Badge, Button, Card, EmptyState, RadioButtonGroup, Stack, Text } from '@grafana/ui';
+import { Alert, Badge, Button, Card, EmptyState, Stack, Text } from '@grafana/ui';
 import { keepPreviousData } from '@tanstack/react-query';
 import { api, body } from '../api/client';
 import { useQuery } from '../api/query';
@@ -13,14 +13,9 @@ import { Pager } from '../ui/Pager';
 import { SearchBox } from '../ui/SearchBox';
 import { usePaging } from '../ui/usePaging';
 import { Filters, useFilter, type Filter } from './Filters';
-import { StatusBadge, statuses, type Status } from './status';
+import { StatusBadge } from './status';
 
 const refreshEveryMs = 30_000;
-
-const choices = [
-  { label: 'All', value: 'all' as const },
-  ...(['open', 'resolved', 'failed', 'closed'] as const).map((value) => ({ label: statuses[value].text, value })),
-];
 
 const wrapping = css({ overflowWrap: 'anywhere' });
 
@@ -49,14 +44,8 @@ export function InvestigationsPage() {
   return (
     <host.Page subTitle="What alerts and people have had diagnosed, the latest first.">
       <Stack direction="column" gap={2}>
-        <Stack wrap>
+        <Stack>
           <SearchBox what="investigations" value={search} onChange={setSearch} />
-          <RadioButtonGroup<Status | 'all'>
-            aria-label="Status"
-            options={choices}
-            value={filter.status ?? 'all'}
-            onChange={(chosen) => narrow({ status: chosen === 'all' ? undefined : chosen })}
-          />
           {filter.alert && (
             <Button variant="secondary" onClick={() => narrow({ alert: undefined })}>
               Show all alerts
