@@ -30,6 +30,7 @@ type metricJudge struct {
 	traffic map[diagnose.Entity][]*observed.Series
 	// firstData is when the earliest series begins.
 	firstData time.Time
+	headroom  headroom
 	routine   []Routine
 }
 
@@ -41,6 +42,7 @@ func metricFindings(f observed.Frame, series []*observed.Series, d *Directory) (
 		}
 	}
 	groups := scale(series, d)
+	j.headroom = headroomOf(slices.Concat(groups...))
 	// A service's percentiles of latency move together, and are one chance to stand out.
 	chances := map[[3]string]bool{}
 	for _, s := range slices.Concat(groups...) {
@@ -110,6 +112,7 @@ func (j *metricJudge) judge(group []scaled) (findings []Finding) {
 			continue
 		}
 		best = j.weighRequests(best, s)
+		best.Trouble = best.Trouble && !j.headroom.harmless(best, s)
 		if whole, isShare := s.shareOfLimit(); isShare && best.During <= 1.1*whole {
 			best.Limit = best.During / whole
 		} else if s.inverse && (s.role == metric.Disk || s.role == metric.Memory) && best.During < best.Before/20 {
