@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,9 +49,6 @@ func (f *sourceFlags) connect(cmd *cobra.Command, cfg config.Config) (stack *wir
 	options := wiring.Options{Version: version()}
 	if f.data != "" {
 		p.stage("Reading " + f.data)
-		// Reading makes much short-lived garbage. Counted as live, these untouched
-		// bytes take no memory, and make the collector run far less often.
-		defer runtime.KeepAlive(make([]byte, 32<<20))
 		if options.Data, err = wiring.OpenFolder(cmd.Context(), cfg, f.data); err != nil {
 			return nil, view, err
 		}
