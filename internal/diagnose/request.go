@@ -39,7 +39,7 @@ type Request struct {
 	Without []Detector
 	// Progress, if set, is told of each stage, in words.
 	Progress func(stage string)
-	// FirstFinding, if set, is told in a sentence what the first look shows, if that is trouble.
+	// FirstFinding, if set, is told in a sentence of the first sign of trouble, and again of what the first look shows.
 	FirstFinding func(string)
 	// Admit, if set, is called before the bulk is read, with about how many series that
 	// is. It may wait for memory, which release gives back.

@@ -134,6 +134,7 @@ func diagnosing(c Caller, runs *atomic.Int32) Caller {
 		From string `json:"from,omitempty"`
 	}) (tool.Result, error) {
 		runs.Add(1)
+		tool.Progress(ctx, "A first sign.")
 		tool.Progress(ctx, "So far, hunter2.")
 		time.Sleep(10 * time.Second)
 		return tool.Result{Evidence: found, Detail: report}, ctx.Err()
@@ -174,8 +175,8 @@ func TestEqualInvestigationsShareTheirWork(t *testing.T) {
 		equal(t, must(streams[0].Wait(t.Context())).Result.StopReason, agent.Cancelled)
 		for _, stream := range streams[1:] {
 			events := readAll(t, stream)
-			equal(t, events.types(), []agent.EventType{Started, agent.ToolStarted, Progress, agent.ToolFinished, agent.Done})
-			equal(t, events[2].Text, "So far, ***.")
+			equal(t, events.types(), []agent.EventType{Started, agent.ToolStarted, Progress, Progress, agent.ToolFinished, agent.Done})
+			equal(t, events[3].Text, "So far, ***.")
 			equal(t, must(must(stream.Wait(t.Context())).Report()).Summary, "The key *** leaked.")
 		}
 	})

@@ -59,7 +59,7 @@ type Service struct {
 	meter     *quota.Meter
 	opts      Options
 	diagnoses singleflight.Group
-	findings  sync.Map // a *firstFinding for each key in diagnoses
+	findings  sync.Map // an *interim for each key in diagnoses
 	pauses    pauses
 	waiting   atomic.Int32 // finished runs that storage has yet to take
 

@@ -6,24 +6,28 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/tool"
 )
 
-// firstFinding passes a shared diagnosis's progress to all who wait for it.
-type firstFinding struct {
-	once  sync.Once
-	text  string
-	found chan struct{}
+// interim is a link in the chain that passes a shared diagnosis's findings to all who
+// wait for it. Its text and next are set before told is closed.
+type interim struct {
+	text string
+	next *interim
+	told chan struct{}
 }
 
-func (f *firstFinding) tell(text string) {
-	f.once.Do(func() {
-		f.text = text
-		close(f.found)
-	})
+func newInterim() *interim { return &interim{told: make(chan struct{})} }
+
+// tell adds to the end of the chain. Only the diagnosis under way calls it.
+func (p *interim) tell(text string) {
+	for p.next != nil {
+		p = p.next
+	}
+	p.text, p.next = text, newInterim()
+	close(p.told)
 }
 
 // sharingDiagnoses returns the agent's tools, with a diagnose that joins an
@@ -41,9 +45,9 @@ func (r *run) sharingDiagnoses(a agent.Agent) []tool.Tool {
 	}
 	tools[i].Run = func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 		key := fmt.Sprintf("%d %q %q %q %q %q %q %s", c.Org, who, r.setting.Zone, map[string]string(r.setting.Scope), r.setting.Baseline, r.setting.Alert, r.setting.RunbookURL, args)
-		held, _ := r.svc.findings.LoadOrStore(key, &firstFinding{found: make(chan struct{})})
+		held, _ := r.svc.findings.LoadOrStore(key, newInterim())
 		defer r.svc.findings.CompareAndDelete(key, held)
-		first := held.(*firstFinding)
+		first := held.(*interim)
 		var led bool
 		shared := r.svc.diagnoses.DoChan(key, func() (result any, err error) {
 			led = true
@@ -57,10 +61,10 @@ func (r *run) sharingDiagnoses(a agent.Agent) []tool.Tool {
 			defer cancel()
 			return own(tool.WithProgress(ctx, first.tell), args)
 		})
-		for found := first.found; ; found = nil {
+		for p := first; ; p = p.next {
 			select {
-			case <-found:
-				tool.Progress(ctx, first.text)
+			case <-p.told:
+				tool.Progress(ctx, p.text)
 			case <-ctx.Done():
 				return tool.Result{}, ctx.Err()
 			case out := <-shared:

@@ -3,9 +3,12 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -74,7 +77,7 @@ func BenchmarkSlowServers(b *testing.B) {
 						ctx, cancel := context.WithTimeout(b.Context(), tool.DefaultTimeout)
 						defer cancel()
 						report, err := stack.Diagnose(ctx, view, diagnose.Request{
-							Window: crowd.window(i), FirstFinding: func(string) { first[i] = time.Since(start).Seconds() },
+							Window: crowd.window(i), FirstFinding: func(string) { first[i] = cmp.Or(first[i], time.Since(start).Seconds()) },
 						})
 						if last[i] = time.Since(start).Seconds(); err != nil || first[i] == 0 || !report.Verdict.Trouble() || report.Suspects[0].Service != sim.Truth().Culprits[0].Name {
 							b.Errorf("%s %v, error %v", report.Summary, report.NotChecked, err)
@@ -97,6 +100,7 @@ func slowed(b *testing.B, server string, requests *atomic.Int64) string {
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		due, held := time.After(200*time.Millisecond), *proxy
+		held.ErrorLog = log.New(io.Discard, "", 0) // of reads that a diagnosis gave up
 		held.ModifyResponse = func(*http.Response) error { <-due; return nil }
 		held.ServeHTTP(w, r)
 	}))

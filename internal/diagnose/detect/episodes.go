@@ -21,8 +21,9 @@ type Episode struct {
 	// Major is set where a service was plainly unwell for minutes. Lesser episodes are
 	// a system's ordinary unrest, which a baseline is there to show.
 	Major bool
-	// Quantity is what moved most.
+	// Quantity is what moved most, and Owner whose it is.
 	Quantity string
+	Owner    diagnose.Entity
 }
 
 // Episodes finds the anomalous stretches in the series, in time order.
@@ -67,7 +68,7 @@ func takeEpisode(all []excursion, end time.Time) (Episode, []excursion) {
 	const peer, fading = 0.7, 0.6
 	seed := all[0]
 	slack := max(75*time.Second, 2*seed.step)
-	e, miss, fade := Episode{Window: seed.Window, Quantity: seed.quantity}, 1.0, 1.0
+	e, miss, fade := Episode{Window: seed.Window, Quantity: seed.quantity, Owner: seed.owner}, 1.0, 1.0
 	type symptom struct {
 		diagnose.Entity
 		metric.Role

@@ -51,6 +51,12 @@ func FirstFinding(in Input) string {
 	return fmt.Sprintf("So far there is trouble in %s: %s. Looking for where it began.", newWriter(in).title(top), signsOf(top))
 }
 
+// FirstSign words an episode that has not been examined, and so may be no trouble.
+func FirstSign(e detect.Episode, zone *time.Location) string {
+	return fmt.Sprintf("First sign: a change in %s at about %s, in %s. Checking what it means.",
+		e.Owner.Name, e.From.Round(time.Minute).In(zone).Format("15:04"), e.Quantity)
+}
+
 // since says so where the trouble is older than the window.
 func (w *writer) since(s *rank.Suspect) string {
 	if w.out.Window.From.Sub(w.Course.Began) < 90*time.Second && !w.Course.Earlier {

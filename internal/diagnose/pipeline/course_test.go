@@ -125,3 +125,22 @@ func TestNothingIsRuledOutBesideFiguresThatDoubled(t *testing.T) {
 		t.Errorf("ruled out: %v", report.RuledOut)
 	}
 }
+
+func TestWhatIsFoundSoFarIsToldOnTheWay(t *testing.T) {
+	told := func(failing float64, req diagnose.Request) (texts []string) {
+		req.FirstFinding = func(text string) { texts = append(texts, text) }
+		run(t, recorded(t, lastHour, 15*time.Second, serving(within(incident, 0, failing), "cart")...), req)
+		return texts
+	}
+	for _, req := range []diagnose.Request{asked, {Search: lastHour, Now: lastHour.To}} {
+		texts := told(0.2, req)
+		if len(texts) != 2 {
+			t.Fatalf("told %q", texts)
+		}
+		wantText(t, texts[0], "First sign", "cart at about 12:00", "share of failed requests")
+		wantText(t, texts[1], "trouble in cart")
+		if texts := told(0, req); len(texts) > 0 {
+			t.Errorf("told %q of a healthy service", texts)
+		}
+	}
+}

@@ -23,6 +23,7 @@ type run struct {
 	diagnose.Request
 	collector *collect.Collector
 	budget    *telemetry.Budget
+	surveyed  bool
 }
 
 // look is one window, as far as it has been examined.

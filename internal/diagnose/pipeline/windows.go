@@ -9,6 +9,7 @@ import (
 
 	"srelens/internal/diagnose/collect"
 	"srelens/internal/diagnose/detect"
+	"srelens/internal/diagnose/explain"
 	"srelens/internal/diagnose/observed"
 	"srelens/internal/telemetry"
 )
@@ -33,6 +34,7 @@ func (r *run) calmBefore(ctx context.Context, w telemetry.Window) (telemetry.Win
 	// A little of the window is enough to see whether an episode runs into it.
 	seen := w.Before(max(lookBack, length)).Union(w.Intersect(telemetry.Window{From: w.From, To: w.From.Add(30 * time.Minute)}))
 	series := r.collector.Overview(reading, seen)
+	r.tellFirstSign(series, w)
 	first := observed.FirstData(series)
 	// A short recording is worth a second, finer look.
 	if recorded := seen.Intersect(telemetry.Window{From: first, To: seen.To}); !recorded.Empty() && 4*recorded.Duration() < seen.Duration() {
@@ -56,6 +58,21 @@ func (r *run) calmBefore(ctx context.Context, w telemetry.Window) (telemetry.Win
 		return baseline, nil
 	}
 	return baseline, []string{fmt.Sprintf("There was trouble before the window too, so the baseline ends at %s.", baseline.To.Round(time.Minute).In(r.Zone).Format("15:04"))}
+}
+
+// tellFirstSign reports the most pressing episode in w of the first survey, which
+// comes seconds before the first look does.
+func (r *run) tellFirstSign(survey []*observed.Series, w telemetry.Window) {
+	if r.FirstFinding == nil || r.surveyed {
+		return
+	}
+	r.surveyed = true
+	for _, e := range byUrgency(detect.Episodes(survey)) {
+		if e.Major && e.Owner.Name != "" && !e.Intersect(w).Empty() {
+			r.FirstFinding(explain.FirstSign(e, r.Zone))
+			return
+		}
+	}
 }
 
 // calmPart is the latest part of w outside the episodes that is long enough, or
@@ -172,6 +189,7 @@ func apartFrom(w telemetry.Window, episodes []detect.Episode) (others []telemetr
 func (r *run) episodes(ctx context.Context, within telemetry.Window) ([]detect.Episode, telemetry.Window) {
 	recent := observed.Last(within, fineRange)
 	series := r.collector.Search(ctx, recent)
+	r.tellFirstSign(series, recent)
 	fine := detect.Episodes(series)
 	if !recent.From.After(within.From) {
 		return fine, cmp.Or(within.Intersect(telemetry.Window{From: observed.FirstData(series), To: within.To}), within)

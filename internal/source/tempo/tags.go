@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"srelens/internal/source/remote"
 	"srelens/internal/telemetry"
 )
@@ -118,17 +120,23 @@ func (s *Source) Values(ctx context.Context, field string, sel telemetry.Selecto
 
 func (s *Source) listValues(ctx context.Context, schema schema, field string, w telemetry.Window) (telemetry.Result[[]string], error) {
 	result := telemetry.Result[[]string]{Meta: s.meta(everySpan, w)}
-	for _, column := range schema.columns(field) {
-		values, err := s.tagValues(ctx, column, w)
-		if err != nil {
-			return result, err
-		}
-		for _, v := range values {
-			if value := schema.read(field, telemetry.Labels{column: v.Value}); value != "" {
-				result.Data = append(result.Data, value)
+	columns := schema.columns(field)
+	found := make([][]string, len(columns))
+	var group errgroup.Group
+	for i, column := range columns {
+		group.Go(func() error {
+			values, err := s.tagValues(ctx, column, w)
+			for _, v := range values {
+				if value := schema.read(field, telemetry.Labels{column: v.Value}); value != "" {
+					found[i] = append(found[i], value)
+				}
 			}
-		}
+			return err
+		})
 	}
-	result.Data = result.Listing(result.Data)
+	if err := group.Wait(); err != nil {
+		return result, err
+	}
+	result.Data = result.Listing(slices.Concat(found...))
 	return result, nil
 }
