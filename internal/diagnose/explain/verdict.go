@@ -53,8 +53,8 @@ func FirstFinding(in Input) string {
 
 // FirstSign words an episode that has not been examined, and so may be no trouble.
 func FirstSign(e detect.Episode, zone *time.Location) string {
-	return fmt.Sprintf("First sign: a change in %s at about %s, in %s. Checking what it means.",
-		e.Owner.Name, e.From.Round(time.Minute).In(zone).Format("15:04"), e.Quantity)
+	return fmt.Sprintf("First sign, in %s: %s changed at about %s. Checking what it means.",
+		e.Owner.Name, e.Quantity, e.From.Round(time.Minute).In(zone).Format("15:04"))
 }
 
 // since says so where the trouble is older than the window.

@@ -137,7 +137,7 @@ func TestWhatIsFoundSoFarIsToldOnTheWay(t *testing.T) {
 		if len(texts) != 2 {
 			t.Fatalf("told %q", texts)
 		}
-		wantText(t, texts[0], "First sign", "cart at about 12:00", "share of failed requests")
+		wantText(t, texts[0], "First sign, in cart: share of failed requests", "at about 12:00")
 		wantText(t, texts[1], "trouble in cart")
 		if texts := told(0, req); len(texts) > 0 {
 			t.Errorf("told %q of a healthy service", texts)
