@@ -71,7 +71,7 @@ func askModel(ctx context.Context, r *run, a agent.Agent) (agent.Result, error) 
 	if place := r.turn.Context.text(); place != "" {
 		a.Prompt.Place = "Asked from this view of Grafana: " + place
 	}
-	a.Tools.Tools = r.remembering(a.Tools.Tools)
+	a.Tools.Tools = r.remembering(r.sharingDiagnoses(a.Tools.Tools))
 	if r.turn.Context.DashboardUID != "" { // its uid need not be found first
 		for i := range a.Tools.Tools {
 			a.Tools.Tools[i].After = ""

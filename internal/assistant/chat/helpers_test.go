@@ -114,7 +114,7 @@ func (m scripted) Stream(ctx context.Context, req llm.Request, onText func(strin
 	}
 	reply, last := llm.Response{Message: llm.Message{Role: llm.Assistant}, Usage: callUsage}, req.Messages[len(req.Messages)-1]
 	if last.Role == llm.User {
-		reply.Message.Calls = []llm.Call{{Name: "look", Arguments: `{}`}}
+		reply.Message.Calls = []llm.Call{{Name: req.Tools[0].Name, Arguments: `{}`}}
 		return reply, nil
 	}
 	if m.hold != nil {

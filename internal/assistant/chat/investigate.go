@@ -107,7 +107,7 @@ func (r *run) callTools(ctx context.Context, a agent.Agent, calls []agent.ToolCa
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(a.Limits.Deadline, agent.DefaultLimits.Deadline))
 	defer cancel()
 	ctx, _ = telemetry.WithBudget(ctx, cmp.Or(a.Limits.Requests, agent.DefaultLimits.Requests))
-	runner := tool.NewRunner(r.remembering(r.sharingDiagnoses(a)), evidence.NewLedger(r.past.evidence...), a.Guards)
+	runner := tool.NewRunner(r.remembering(r.sharingDiagnoses(a.Tools.Tools)), evidence.NewLedger(r.past.evidence...), a.Guards)
 
 	history := append(slices.Clone(r.past.history), llm.Message{Role: llm.User, Text: r.turn.Question})
 	notChecked := slices.Clone(a.Tools.Problems)

@@ -181,3 +181,24 @@ func TestEqualInvestigationsShareTheirWork(t *testing.T) {
 		}
 	})
 }
+
+func TestModelsShareEqualDiagnosesToo(t *testing.T) {
+	simulated(t, func(t *testing.T, a, _ *Service) {
+		var runs, adopted atomic.Int32
+		diagnosis := tool.New(tool.Tool{Name: diagnoseTool, ReadOnly: true, Adopt: func(tool.Result) { adopted.Add(1) }}, func(context.Context, struct{}) (tool.Result, error) {
+			runs.Add(1)
+			time.Sleep(10 * time.Second)
+			return tool.Result{Evidence: found, Detail: diagnose.Report{Verdict: diagnose.CauseFound}}, nil
+		})
+		var streams []*Stream
+		for n, rights := range []string{"all", "all", "all", "some"} {
+			c := withAgent(user(strconv.Itoa(n), scripted{}), agent.Agent{Model: scripted{}}, diagnosis)
+			c.Rights = rights
+			streams = append(streams, must(a.Ask(t.Context(), c, Question{Question: "why"})))
+		}
+		for _, stream := range streams {
+			equal(t, ids(readAll(t, stream).done().Result.Evidence), []string{"E1"})
+		}
+		equal(t, []int32{runs.Load(), adopted.Load()}, []int32{2, 2})
+	})
+}

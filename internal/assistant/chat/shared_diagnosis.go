@@ -1,13 +1,11 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 
-	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/tool"
 )
 
@@ -30,15 +28,15 @@ func (p *interim) tell(text string) {
 	close(p.told)
 }
 
-// sharingDiagnoses returns the agent's tools, with a diagnose that joins an
+// sharingDiagnoses returns the tools, with a diagnose that joins an
 // identical one under way on this replica for a user with the same rights.
-func (r *run) sharingDiagnoses(a agent.Agent) []tool.Tool {
-	tools := slices.Clone(a.Tools.Tools)
+func (r *run) sharingDiagnoses(tools []tool.Tool) []tool.Tool {
+	tools = slices.Clone(tools)
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == diagnoseTool })
 	if i < 0 || len(r.setting.Figures) > 0 {
 		return tools
 	}
-	own, c := tools[i].Run, r.caller
+	own, adopt, c := tools[i].Run, tools[i].Adopt, r.caller
 	who := "rights " + c.Rights
 	if c.Rights == "" {
 		who = "user " + c.User
@@ -57,7 +55,8 @@ func (r *run) sharingDiagnoses(a agent.Agent) []tool.Tool {
 				}
 			}()
 			// The first to ask may cancel while others still wait.
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(a.Guards.Timeout, tool.DefaultTimeout))
+			deadline, _ := ctx.Deadline() // the guards give every call one
+			ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 			defer cancel()
 			return own(tool.WithProgress(ctx, first.tell), args)
 		})
@@ -68,10 +67,14 @@ func (r *run) sharingDiagnoses(a agent.Agent) []tool.Tool {
 			case <-ctx.Done():
 				return tool.Result{}, ctx.Err()
 			case out := <-shared:
-				if !led && (out.Err != nil || len(out.Val.(tool.Result).Evidence) == 0) {
+				result := out.Val.(tool.Result)
+				if !led && (out.Err != nil || len(result.Evidence) == 0) {
 					return own(ctx, args) // only its own call tells the run what such a result drew on
 				}
-				return out.Val.(tool.Result), out.Err
+				if !led && adopt != nil {
+					adopt(result)
+				}
+				return result, out.Err
 			}
 		}
 	}

@@ -25,6 +25,8 @@ type Tool struct {
 	Target func(args json.RawMessage) string
 	// Run fails with a *telemetry.Error, whose kind the guards act on.
 	Run func(ctx context.Context, args json.RawMessage) (Result, error)
+	// Adopt, if set, is given the result of an identical call in another run, which spared this one its own.
+	Adopt func(Result)
 }
 
 // Status is how a call ended.

@@ -147,6 +147,7 @@ type footprint struct{ goroutines, heapMB float64 }
 // empty the pools. The next is then due at twice the live heap.
 func (r *rig) atRest() (all [replicas]footprint) {
 	const collections = "go_gc_duration_seconds_count"
+	r.client.CloseIdleConnections() // the server has a goroutine for each
 	for i := range all {
 		for until := r.metric(i, collections) + 3; r.metric(i, collections) < until; {
 			time.Sleep(time.Millisecond)

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"srelens/internal/assistant/tool"
+	"srelens/internal/diagnose"
 	"srelens/internal/telemetry"
 )
 
@@ -17,10 +19,11 @@ type RunBaseline struct {
 	incident, calm telemetry.Window
 }
 
-func (b *RunBaseline) set(incident, calm telemetry.Window) {
+func (b *RunBaseline) adopt(diagnosis tool.Result) {
+	report, _ := diagnosis.Detail.(diagnose.Report) // resultOf sets it
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.incident, b.calm = incident, calm
+	b.incident, b.calm = report.Window, report.Baseline
 }
 
 // of returns the baseline for a window in or soon after the incident, or else the zero window.

@@ -115,8 +115,9 @@ func runDiagnose(ctx context.Context, c *call, in diagnoseArgs) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
-	c.RunBaseline.set(report.Window, report.Baseline)
-	return resultOf(report), nil
+	result := resultOf(report)
+	c.RunBaseline.adopt(result)
+	return result, nil
 }
 
 // resultOf turns a report's ids into positions, for a ledger to number afresh.

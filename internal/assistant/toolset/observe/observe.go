@@ -50,8 +50,10 @@ type Options struct {
 // Tools returns the tools, always in the same order. They are safe for concurrent use.
 func Tools(o Options) []tool.Tool {
 	o.RunBaseline = cmp.Or(o.RunBaseline, &RunBaseline{})
+	diagnosis := define(o, "diagnose", "Rank the causes of an incident, from all signals. Without times it finds the onset.", runDiagnose)
+	diagnosis.Adopt = o.RunBaseline.adopt
 	return []tool.Tool{
-		define(o, "diagnose", "Rank the causes of an incident, from all signals. Without times it finds the onset.", runDiagnose),
+		diagnosis,
 		define(o, "list_events", "What changed (releases, restarts, scaling) and which alerts fire.", listEvents),
 		define(o, "discover", "List real names: services, scopes, metrics, operations, fields. With metric, its labels; with field, its values.", discover),
 		define(o, "query_metrics", "Mean, peak, latest, total and change of a metric, by series. Give metric, or query.", queryMetrics),
