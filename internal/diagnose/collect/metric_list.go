@@ -43,13 +43,14 @@ func newMetricReader(ctx context.Context, s session, source telemetry.MetricSour
 	r := &metricReader{session: s, source: source, conventions: conventions, service: req.Service, now: req.Now, asked: map[string]bool{}}
 	var listed []telemetry.Metric
 	var ok bool
+	extra := r.asExtra() // copied before the reads below write to r
 	together(
 		func() { listed, ok = r.list(ctx, s.selector, w) },
 		func() { r.listLabels(ctx, w) },
 		func() { r.countServices(ctx, w) },
 		func() {
 			if req.Service != "" {
-				own, _ := r.asExtra().list(ctx, s.selector.Only(req.Service), w)
+				own, _ := extra.list(ctx, s.selector.Only(req.Service), w)
 				for _, f := range metric.Families(own) {
 					r.asked[f.Name] = true
 				}
