@@ -42,10 +42,11 @@ func metricFindings(f observed.Frame, series []*observed.Series, d *Directory) (
 		}
 	}
 	groups := scale(series, d)
-	j.headroom = headroomOf(slices.Concat(groups...))
+	all := slices.Concat(groups...)
+	j.headroom = headroomOf(all)
 	// A service's percentiles of latency move together, and are one chance to stand out.
 	chances := map[[3]string]bool{}
-	for _, s := range slices.Concat(groups...) {
+	for _, s := range all {
 		if varies(s.Points) {
 			j.all++
 			if s.role == metric.Unknown {

@@ -34,14 +34,14 @@ func (r *run) calmBefore(ctx context.Context, w telemetry.Window) (telemetry.Win
 	// A little of the window is enough to see whether an episode runs into it.
 	seen := w.Before(max(lookBack, length)).Union(w.Intersect(telemetry.Window{From: w.From, To: w.From.Add(30 * time.Minute)}))
 	series := r.collector.Overview(reading, seen)
-	r.tellFirstSign(series, w)
-	first := observed.FirstData(series)
+	first, episodes := observed.FirstData(series), detect.Episodes(series)
+	r.tellFirstSign(episodes, w)
 	// A short recording is worth a second, finer look.
 	if recorded := seen.Intersect(telemetry.Window{From: first, To: seen.To}); !recorded.Empty() && 4*recorded.Duration() < seen.Duration() {
 		series = r.collector.Overview(reading, recorded)
-		first = observed.FirstData(series)
+		first, episodes = observed.FirstData(series), detect.Episodes(series)
 	}
-	episodes, end := detect.Episodes(series), w.From
+	end := w.From
 	for _, e := range episodes {
 		// An episode that ends within the window's first minute is a separate, earlier incident.
 		if (e.Major || e.Intensity >= faint && !e.To.Before(seen.To.Add(-time.Minute))) && e.From.Before(end) && e.To.After(w.From.Add(min(time.Minute, w.Duration()/2))) {
@@ -62,12 +62,12 @@ func (r *run) calmBefore(ctx context.Context, w telemetry.Window) (telemetry.Win
 
 // tellFirstSign reports the most pressing episode in w of the first survey, which
 // comes seconds before the first look does.
-func (r *run) tellFirstSign(survey []*observed.Series, w telemetry.Window) {
+func (r *run) tellFirstSign(episodes []detect.Episode, w telemetry.Window) {
 	if r.FirstFinding == nil || r.surveyed {
 		return
 	}
 	r.surveyed = true
-	for _, e := range byUrgency(detect.Episodes(survey)) {
+	for _, e := range byUrgency(episodes) {
 		if e.Major && e.Owner.Name != "" && !e.Intersect(w).Empty() {
 			r.FirstFinding(explain.FirstSign(e, r.Zone))
 			return
@@ -189,8 +189,8 @@ func apartFrom(w telemetry.Window, episodes []detect.Episode) (others []telemetr
 func (r *run) episodes(ctx context.Context, within telemetry.Window) ([]detect.Episode, telemetry.Window) {
 	recent := observed.Last(within, fineRange)
 	series := r.collector.Search(ctx, recent)
-	r.tellFirstSign(series, recent)
 	fine := detect.Episodes(series)
+	r.tellFirstSign(fine, recent)
 	if !recent.From.After(within.From) {
 		return fine, cmp.Or(within.Intersect(telemetry.Window{From: observed.FirstData(series), To: within.To}), within)
 	}
