@@ -38,11 +38,20 @@ func newRecent[V any](life time.Duration, load func(context.Context, string) (V,
 	return &recent[V]{life: life, load: load, held: held}
 }
 
+func (r *recent[V]) fresh(key string) (V, bool) {
+	s, ok := r.held.Get(key)
+	return s.value, ok && time.Since(s.at) < r.life
+}
+
 func (r *recent[V]) get(ctx context.Context, key string) (value V, err error) {
-	if s, ok := r.held.Get(key); ok && time.Since(s.at) < r.life {
-		return s.value, nil
+	if value, ok := r.fresh(key); ok {
+		return value, nil
 	}
 	loaded := r.loading.DoChan(key, func() (any, error) {
+		// Another caller's request may have ended since the look above.
+		if value, ok := r.fresh(key); ok {
+			return value, nil
+		}
 		// Others wait for this request too, so the first caller's end or budget must not stop it.
 		value, err := r.load(context.Background(), key)
 		if err == nil {
