@@ -31,6 +31,7 @@ var (
 	// The gRPC codes that OpenTelemetry counts against the server, and RESOURCE_EXHAUSTED.
 	// Of their names, failureWord has those that mean a failure in any label.
 	grpcFailures = []string{"2", "4", "8", "12", "13", "14", "15", "unknown", "unimplemented"}
+	grpcLabels   = []string{"rpc.grpc.status_code", "grpc_response_status", "grpc_code", "rpc.response.status_code"}
 	// notFailure matches the error types of a caller's mistake, and the fillers for no error.
 	notFailure = regexp.MustCompile(`(?i)^(4.*|none|null|nil|ok|success|)$`)
 )
@@ -44,9 +45,29 @@ func Failed(labels telemetry.Labels) bool {
 	if labels["status"] == "CLIENT_ERROR" && labels["outcome"] == "UNKNOWN" {
 		return true
 	}
-	return slices.Contains(grpcFailures, strings.ToLower(labels.First("rpc.grpc.status_code", "grpc_response_status", "grpc_code", "rpc.response.status_code"))) ||
+	return slices.Contains(grpcFailures, strings.ToLower(labels.First(grpcLabels...))) ||
 		labels["envoy_response_code_class"] == "5" ||
 		slices.ContainsFunc(StatusLabels, func(name string) bool { return failureWord.MatchString(labels.First(name)) })
+}
+
+// Succeeded writes conditions on the given status labels that no series meets which has Failed.
+func Succeeded(labels []string) (where []telemetry.Match) {
+	for _, label := range labels {
+		is := func(name string) bool { return label == name || label == telemetry.Underscored(name) }
+		match := telemetry.Match{Field: label, Op: telemetry.NotMatches, Value: failureWord.String()}
+		switch {
+		case is("error.type"):
+			match.Op, match.Value = telemetry.Matches, notFailure.String()
+		case slices.ContainsFunc(grpcLabels, is):
+			match.Value += "|" + strings.Join(grpcFailures, "|")
+		case is("envoy_response_code_class"):
+			match.Value += "|5"
+		case is("outcome"):
+			match.Value += "|UNKNOWN"
+		}
+		where = append(where, match)
+	}
+	return where
 }
 
 var refusalWord = regexp.MustCompile(`(?i)^(4\d\d|4xx|unauthenticated|permission_?denied)$`)

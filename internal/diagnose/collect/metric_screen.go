@@ -14,10 +14,13 @@ import (
 	"srelens/internal/telemetry"
 )
 
-// screen asks the server which owners' readings changed most between the sides,
-// and returns those, for just these owners.
+// screenedOwners is how many owners a screen names for each reading.
+const screenedOwners = 3
+
+// screen asks the server which owners' readings changed most between the sides, or
+// are at a bad level, and returns those, for just these owners.
 func (r *metricReader) screen(ctx context.Context, queries []observed.Query, f observed.Frame, requests int) []reading {
-	const owners, leastRatio, maxNominees = 3, 1.3, 3 * maxBatch
+	const leastRatio, maxNominees = 1.3, 3 * maxBatch
 	if room := max(1, requests-maxNominees/maxBatch) * maxBatch; len(queries) > room {
 		hides := r.session
 		if r.priority(queries[room]) == detail {
@@ -36,13 +39,24 @@ func (r *metricReader) screen(ctx context.Context, queries []observed.Query, f o
 			r.failed(telemetry.Metrics, err)
 			return nil
 		}
-		exprs[i] = fmt.Sprintf("topk(%d, abs(ln(abs(((%s) + 1e-9) / ((%s) + 1e-9))))) > %.2f", owners, now, then, math.Log(leastRatio))
+		exprs[i] = fmt.Sprintf("topk(%d, abs(ln(abs(((%s) + 1e-9) / ((%s) + 1e-9))))) > %.2f", screenedOwners, now, then, math.Log(leastRatio))
 		if r.priority(q) == golden && q.Reading != observed.Mean { // a series of errors does not exist until its first event
-			exprs[i] += fmt.Sprintf(" or topk(%d, (%s) > 0 unless (%s)) * 0 + 20", owners, now, then)
+			exprs[i] += fmt.Sprintf(" or topk(%d, (%s) > 0 unless (%s)) * 0 + 20", screenedOwners, now, then)
+		}
+		if level := r.badLevel(q, length); level != "" {
+			exprs[i] += " or " + level
 		}
 	}
 	change := map[int]float64{}
 	answers := r.batch(ctx, exprs, maxBatch, []telemetry.Window{f[observed.During]}, 0)
+	for i, a := range answers {
+		// Failures are judged as a share of the requests, so those are read too.
+		if requests, ok := r.requestsOf(queries[i]); ok {
+			if j := slices.IndexFunc(queries, func(q observed.Query) bool { return q.ID() == requests.ID() }); j >= 0 {
+				answers[j].Data = append(answers[j].Data, a.Data...)
+			}
+		}
+	}
 	for i, a := range answers {
 		for _, s := range a.Data {
 			change[i] = max(change[i], s.Sum()/float64(1+r.priority(queries[i])))

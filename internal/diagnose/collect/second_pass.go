@@ -74,19 +74,13 @@ func (c *Collector) readAgain(ctx context.Context, series []*observed.Series, w 
 // readingsOf asks for each series by itself, or for all owners at once where many share a query.
 func (r *metricReader) readingsOf(series []*observed.Series) (readings []reading) {
 	const many = 4
-	type key struct {
-		metric.Family
-		observed.Reading
-		byRoute bool
-	}
-	keyOf := func(s *observed.Series) key { return key{s.Query.Family, s.Query.Reading, s.Query.ByRoute} }
-	sharing, asked := map[key]int{}, map[key]bool{}
+	sharing, asked := map[observed.QueryID]int{}, map[observed.QueryID]bool{}
 	for _, s := range series {
-		sharing[keyOf(s)]++
+		sharing[s.Query.ID()]++
 	}
 	for _, s := range series {
-		switch k := keyOf(s); {
-		case sharing[k] < many || k.byRoute:
+		switch k := s.Query.ID(); {
+		case sharing[k] < many || k.ByRoute:
 			readings = append(readings, reading{s.Query, r.selectorOf(s)})
 		case !asked[k]:
 			readings, asked[k] = append(readings, reading{s.Query, r.selector}), true

@@ -16,15 +16,22 @@ import (
 // Trouble that is older than the baseline shows no change against it. The checks
 // here set it against earlier days, to tell a long outage from a chronic state.
 
-// ComparesWithEarlierDays reports a series that worseThanEarlierDays can judge.
+// Less added latency than this, or a smaller share of failures, is no outage on any day.
+const minAdded, minShare = 50 * time.Millisecond, 0.01
+
+// ComparesWithEarlierDays reports a series that worseThanEarlierDays could find fault with.
 func ComparesWithEarlierDays(s *observed.Series) bool {
-	return s.Operation == "" && (s.Role == metric.Latency && !s.Inverse || s.Requests != nil && !s.Refusals)
+	reaches := func(level float64) bool {
+		return slices.ContainsFunc(s.Points, func(p telemetry.Point) bool { return p.Value >= level })
+	}
+	slow := s.Role == metric.Latency && !s.Inverse && (s.Unit != evidence.Seconds || reaches(minAdded.Seconds()))
+	return s.Operation == "" && (slow || s.Requests != nil && !s.Refusals && reaches(minShare))
 }
 
 // worseThanEarlierDays finds latency, or a share of failures, that through both the
 // baseline and the window lies far above that of every earlier day that was read.
 func worseThanEarlierDays(f observed.Frame, s scaled) Finding {
-	const minPoints, minDoublings, minAdded, minShare = 5, 2, 50 * time.Millisecond, 0.01
+	const minPoints, minDoublings = 5, 2
 	if len(s.Earlier) == 0 || !ComparesWithEarlierDays(s.Series) || s.role == metric.Detail {
 		return Finding{}
 	}

@@ -1,9 +1,7 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"srelens/internal/analysis/metric"
@@ -94,27 +92,21 @@ func deadRoute(r observed.Rate, w telemetry.Window) Finding {
 	return Finding{}
 }
 
-var (
-	failureWords = regexp.MustCompile(`_?(errors?|errs|fail\w*?|5xx|exceptions?)(_total|_count|$)`)
-	shareWords   = regexp.MustCompile(`(ratio|percent\w*|pct)$`)
-)
-
 // impliedShare reads an error metric as a share of requests, where its name says
 // that it is one, or the same service counts its requests under a like name.
 func impliedShare(f observed.Frame, s scaled, traffic []*observed.Series) (total [2]stats.Count, scale float64) {
 	const assumedRequests = 1000
 	pair := sidesOf(f, s.Series)
 	var requests [2]float64
-	switch stem := failureWords.ReplaceAllString(s.Query.Name, ""); {
+	switch {
 	case s.inverse:
-	case !s.PerSecond && shareWords.MatchString(s.Query.Name):
-		requests = [2]float64{100, 100}
-		if strings.HasSuffix(s.Query.Name, "ratio") {
-			requests = [2]float64{1, 1}
-		}
-	case s.PerSecond:
+	case !s.PerSecond:
+		whole := metric.WholeOf(s.Query.Name)
+		requests = [2]float64{whole, whole}
+	default:
+		counts := metric.NamedAfter(s.Query.Name)
 		if i := slices.IndexFunc(traffic, func(t *observed.Series) bool {
-			return t.Subject == s.Subject && t.PerSecond && strings.HasPrefix(t.Query.Name, stem)
+			return t.Subject == s.Subject && t.PerSecond && counts(t.Query.Name)
 		}); i >= 0 {
 			for side, points := range sidesOf(f, traffic[i]) {
 				requests[side] = stats.Mean(observed.Values(points))

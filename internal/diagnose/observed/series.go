@@ -39,6 +39,16 @@ type Query struct {
 	ByRoute bool
 }
 
+// QueryID tells the queries of one datasource apart.
+type QueryID struct {
+	metric.Family
+	Reading
+	ByRoute bool
+}
+
+// ID is a Query that can be compared.
+func (q Query) ID() QueryID { return QueryID{q.Family, q.Reading, q.ByRoute} }
+
 // Subject is whom a series is about.
 type Subject struct {
 	Owner diagnose.Entity

@@ -32,7 +32,7 @@ func (r *run) firstPass(ctx context.Context, w telemetry.Window) *look {
 // nothing is trouble, it also asks whether latency and errors were better on those
 // days, since trouble that is older than the baseline does not stand out.
 func (r *run) checkEarlierDays(ctx context.Context, l *look) {
-	const maxSeries, maxLogs, maxQueries = 64, 4, 16
+	const maxSeries, maxLogs = 64, 4
 	var series []*observed.Series
 	var logs []observed.Curve
 	calm := true
@@ -45,10 +45,9 @@ func (r *run) checkEarlierDays(ctx context.Context, l *look) {
 			logs = append(logs, f.Curve)
 		}
 	}
-	queries := map[string]bool{}
 	for _, s := range l.observations.Metrics {
-		if calm && detect.ComparesWithEarlierDays(s) && (queries[s.Quantity] || len(queries) < maxQueries) && !slices.Contains(series, s) {
-			series, queries[s.Quantity] = append(series, s), true
+		if calm && detect.ComparesWithEarlierDays(s) && !slices.Contains(series, s) {
+			series = append(series, s)
 		}
 	}
 	if len(series)+len(logs) > 0 {

@@ -18,13 +18,7 @@ import (
 // wide puts so many services, each with the same gauges, into a real Prometheus.
 // The last gauge of the last service but nine rises in the window that it returns.
 func wide(t testing.TB, services, names int) (telemetry.Catalog, diagnose.Request) {
-	url, now := remotetest.StartPrometheus(t, "").URL, time.Now().Truncate(time.Minute)
-	window := telemetry.Window{From: now}.Before(5 * time.Minute)
-	pusher, err := replay.NewPusher(t.Context(), replay.Targets{RemoteWrite: url + "/api/v1/write"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for service := range services {
+	return pushed(t, services, func(service int, window telemetry.Window) []curve {
 		name := fmt.Sprintf("svc%03d", service)
 		curves := serving(steady(0.001), name)
 		for i := range names - 1 {
@@ -33,7 +27,20 @@ func wide(t testing.TB, services, names int) (telemetry.Catalog, diagnose.Reques
 		if service == services-10 {
 			curves[len(curves)-1].value = within(window, 5, 1000)
 		}
-		if err := pusher.Metrics(sampled(window.Before(20*time.Minute).Union(window), time.Minute, curves...)); err != nil {
+		return curves
+	})
+}
+
+// pushed puts batches of curves into a real Prometheus, and asks about their last five minutes.
+func pushed(t testing.TB, batches int, curves func(batch int, window telemetry.Window) []curve) (telemetry.Catalog, diagnose.Request) {
+	url, now := remotetest.StartPrometheus(t, "").URL, time.Now().Truncate(time.Minute)
+	window := telemetry.Window{From: now}.Before(5 * time.Minute)
+	pusher, err := replay.NewPusher(t.Context(), replay.Targets{RemoteWrite: url + "/api/v1/write"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for batch := range batches {
+		if err := pusher.Metrics(sampled(window.Before(20*time.Minute).Union(window), time.Minute, curves(batch, window)...)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -62,6 +69,15 @@ func TestMetricsAreScreenedInARealPrometheus(t *testing.T) {
 	req.Window = req.Window.Shift(-6 * time.Minute)
 	if report := run(t, sources, req); report.Verdict != diagnose.NoAnomaly {
 		t.Errorf("got %s: %s %v", report.Verdict, report.Summary, report.NotChecked)
+	}
+}
+
+func TestLevelsAreScreenedInARealPrometheus(t *testing.T) {
+	for name, c := range standing {
+		t.Run(name, func(t *testing.T) {
+			sources, req := pushed(t, 1, func(int, telemetry.Window) []curve { return append(crowd(), c.curves...) })
+			wantCause(t, run(t, sources, req), "cart", c.kind)
+		})
 	}
 }
 
