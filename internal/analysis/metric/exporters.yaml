@@ -206,18 +206,20 @@
 - prefix: container_
   owner: workload
   metrics:
-    - {match: cpu_(usage|time)_seconds_total, role: cpu, where: &containers [{field: container, op: "!=", value: POD}]}
+    - {match: cpu_(usage|time)_seconds_total, role: cpu, where: &containers [{field: container, op: "!=", value: POD}], pod_totals: true}
     - {match: cpu_cfs_throttled_periods_total, role: cpu, limit: {metrics: [container_cpu_cfs_periods_total], soft: true}}
     - match: memory_working_set_bytes
       role: memory
       where: *containers
+      pod_totals: true
       limit: {metrics: [container_spec_memory_limit_bytes, kube_pod_container_resource_limits], where: [{field: resource, op: "=~", value: memory|}], soft: true}
     - {match: oom_events_total, role: restarts}
-    - {match: fs_(reads|writes)_bytes_total|fs_io_time_seconds_total, role: disk}
+    - {match: fs_(reads|writes)_bytes_total|fs_io_time_seconds_total, role: disk, where: *containers, pod_totals: true}
     - {match: network_(receive|transmit)_(errors|packets_dropped)_total, role: network}
     - {match: sockets|threads, role: saturation}
     - {match: spec_(cpu_quota|memory_limit_bytes), role: setting}
-    - {match: memory_usage_bytes, role: detail, trap: *cache}
+    - {match: memory_usage_bytes, role: detail, pod_totals: true, trap: *cache}
+    - {match: memory_rss, role: memory, pod_totals: true}
     - {match: memory_max_usage_bytes, role: ignore, trap: a lifetime maximum}
     - {match: memory_failures_total|memory_failcnt, role: detail, counter: true, trap: "page faults and reclaims, not failures"}
     - {match: spec_.*|last_seen|start_time_seconds|scrape_error|cpu_cfs_periods_total|threads_max|ulimits_soft|tasks_state|fs_inodes_total|network_.*_(usage|stats)_total, role: ignore}

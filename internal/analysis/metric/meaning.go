@@ -61,7 +61,9 @@ type Meaning struct {
 	Scale float64       `yaml:"scale"`
 	// Where picks the series that have the role.
 	Where []telemetry.Match `yaml:"where"`
-	Owner Owner             `yaml:"owner"`
+	// PodTotals is set for a metric that gives each pod's total beside its containers' parts.
+	PodTotals bool  `yaml:"pod_totals"`
+	Owner     Owner `yaml:"owner"`
 	// Outbound metrics describe the calls that a service makes. Callee lists the
 	// labels that name the other end, and Caller those that name the service, where
 	// they are not the usual ones.

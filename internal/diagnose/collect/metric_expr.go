@@ -3,6 +3,7 @@ package collect
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"srelens/internal/analysis/metric"
@@ -38,9 +39,14 @@ func (r *metricReader) expr(q observed.Query, sel telemetry.Selector, step time.
 // the step, so that no sample shows twice and a missing one shows as a hole.
 func (r *metricReader) each(q observed.Query, sel telemetry.Selector, step time.Duration) string {
 	sel = r.narrow(sel, q.Meaning.Where)
+	rate := func(sel telemetry.Selector) string { return q.Rate(r.conventions, sel, metric.Count, step+r.lag(q)) }
 	switch role := q.Meaning.Role; {
+	case q.Form != metric.Gauge && q.Meaning.PodTotals && len(r.existing([]string{"container"})) > 0:
+		// Some kubelets give only the totals.
+		pod := strings.TrimPrefix(r.by(slices.Concat(r.serviceLabels(), r.scopeLabels(), []string{"pod"})), "by ")
+		return fmt.Sprintf("%s or on %s %s", rate(sel.And("container", telemetry.NotEqual, "")), pod, rate(sel.And("container", telemetry.Equal, "")))
 	case q.Form != metric.Gauge:
-		return q.Rate(r.conventions, sel, metric.Count, step+r.lag(q))
+		return rate(sel)
 	case q.Meaning.Guessed && (role == metric.CPU || role == metric.Saturation):
 		// Idle time and idle connections mirror what is in use.
 		for _, label := range r.existing(idleLabels) {

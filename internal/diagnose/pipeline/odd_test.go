@@ -226,3 +226,21 @@ func TestAStretchWithNothingBeforeItDoesNotHideTheEndOfTheRange(t *testing.T) {
 		t.Errorf("blamed %v in %s, with the others %v", blamed(report), report.Window, report.OtherIncidents)
 	}
 }
+
+func TestAPodsCPUIsCountedOnce(t *testing.T) {
+	cgroup := func(pod, container string, value func(time.Time) float64) curve {
+		return curve{"container_cpu_usage_seconds_total", map[string]any{"namespace": "shop", "pod": pod + "-7d9f8c6b5d-x2x4z", "container": container}, value}
+	}
+	calm, burning := cgroup("mail", "mail", steady(0.2)), since(incident.From, 0.3, 3)
+	for name, curves := range map[string][]curve{
+		"its containers and its total": {calm, cgroup("cart", "cart", burning), cgroup("cart", "", burning)},
+		"its containers alone":         {calm, cgroup("cart", "cart", burning)},
+		"its total alone":              {calm, cgroup("cart", "", burning)},
+	} {
+		report := run(t, recorded(t, lastHour, time.Minute, curves...), asked)
+		wantCause(t, report, "cart", diagnose.FaultCPU)
+		if then := *report.Figures[0].Then; then < 2.8 || then > 3.2 {
+			t.Errorf("%s: %s", name, report.Suspects[0].Findings[0].Summary)
+		}
+	}
+}

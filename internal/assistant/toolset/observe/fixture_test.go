@@ -46,8 +46,12 @@ func (f *fixture) log(at time.Time, level, message string) plog.LogRecord {
 
 // counter adds a series of orders_total that grows at a steady rate, with a sample a minute.
 func (f *fixture) counter(shop string, w telemetry.Window, perSecond float64) {
+	f.count("orders", "store", shop, w, perSecond)
+}
+
+func (f *fixture) count(name, label, value string, w telemetry.Window, perSecond float64) {
 	metric := f.metrics.AppendEmpty()
-	metric.SetName("orders")
+	metric.SetName(name)
 	sum := metric.SetEmptySum()
 	sum.SetIsMonotonic(true)
 	sum.SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)
@@ -55,7 +59,7 @@ func (f *fixture) counter(shop string, w telemetry.Window, perSecond float64) {
 		point := sum.DataPoints().AppendEmpty()
 		point.SetTimestamp(pcommon.NewTimestampFromTime(at))
 		point.SetDoubleValue(1000 + perSecond*at.Sub(w.From).Seconds())
-		point.Attributes().PutStr("store", shop)
+		point.Attributes().PutStr(label, value)
 	}
 }
 

@@ -60,7 +60,23 @@ func (q metricQuery) newMeasure(ctx context.Context, name, stat string, part []s
 		m.Form = metric.Counter
 	}
 	q.noteTrap(m.Name)
+	if m.meaning.PodTotals {
+		if m.sel, err = q.withoutPodTotals(ctx, m.Name); err != nil {
+			return m, false, err
+		}
+	}
 	return m, true, m.chooseStat()
+}
+
+// withoutPodTotals picks just the containers, so that a sum counts nothing twice.
+// Where only totals match, it leaves those.
+func (q metricQuery) withoutPodTotals(ctx context.Context, name string) (telemetry.Selector, error) {
+	containers := q.sel.And("container", telemetry.NotMatches, "|POD")
+	listed, err := q.metrics.ListMetrics(ctx, containers.And(telemetry.FieldMetric, telemetry.Equal, name), q.window)
+	if len(listed.Data) == 0 {
+		return q.sel, err
+	}
+	return containers, err
 }
 
 // noteTrap warns of a metric that is known to mislead.

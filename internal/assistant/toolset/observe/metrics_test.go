@@ -67,6 +67,16 @@ func TestStatesAreNotAddedUp(t *testing.T) {
 		says("| media used | ", "| media idle | ").omits("together")
 }
 
+func TestAPodsTotalIsNotAddedToItsContainers(t *testing.T) {
+	for _, cgroups := range []map[string]float64{{"app": 2, "sidecar": 1, "": 3}, {"": 3}} {
+		f := newFixture()
+		for container, cores := range cgroups {
+			f.count("container_cpu_usage_seconds", "container", container, before(noon, time.Hour), cores)
+		}
+		ask(t, f.live(t, noon), `query_metrics {"metric":"container_cpu_usage_seconds_total"}`).says("latest 3 ")
+	}
+}
+
 func TestBreakDownSharesAddUp(t *testing.T) {
 	f := newFixture()
 	f.counter("north", before(noon, time.Hour), 6)
