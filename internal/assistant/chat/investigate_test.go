@@ -202,3 +202,27 @@ func TestModelsShareEqualDiagnosesToo(t *testing.T) {
 		equal(t, []int32{runs.Load(), adopted.Load()}, []int32{2, 2})
 	})
 }
+
+func TestASharedDiagnosisEndsWhenEveryoneHasStopped(t *testing.T) {
+	simulated(t, func(t *testing.T, a, _ *Service) {
+		var running atomic.Int32
+		diagnosis := tool.New(tool.Tool{Name: diagnoseTool, ReadOnly: true}, func(ctx context.Context, _ struct{}) (tool.Result, error) {
+			running.Add(1)
+			defer running.Add(-1)
+			select {
+			case <-ctx.Done():
+			case <-time.After(10 * time.Second):
+			}
+			return tool.Result{Evidence: found, Detail: diagnose.Report{Verdict: diagnose.CauseFound}}, ctx.Err()
+		})
+		c := withAgent(user("editor", scripted{}), agent.Agent{}, diagnosis)
+		start := func() *Stream { return must(a.Investigate(t.Context(), c, Investigation{})) }
+		for i, stream := range []*Stream{start(), start()} {
+			synctest.Wait()
+			is(t, a.Cancel(t.Context(), c, stream.RunID), nil)
+			synctest.Wait()
+			equal(t, running.Load(), int32(1-i))
+		}
+		equal(t, must(must(start().Wait(t.Context())).Report()).Verdict, diagnose.CauseFound)
+	})
+}

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/singleflight"
-
 	"srelens/internal/assistant/agent"
 	"srelens/internal/assistant/quota"
 	"srelens/internal/store"
@@ -58,8 +56,7 @@ type Service struct {
 	store     store.Store
 	meter     *quota.Meter
 	opts      Options
-	diagnoses singleflight.Group
-	findings  sync.Map // an *interim for each key in diagnoses
+	diagnoses sharedDiagnoses
 	pauses    pauses
 	waiting   atomic.Int32 // finished runs that storage has yet to take
 
@@ -76,6 +73,7 @@ type Service struct {
 func New(s store.Store, opts Options) *Service {
 	svc := &Service{store: s, meter: quota.NewMeter(s), opts: opts, runs: map[string]*run{}}
 	svc.meter.Notes, svc.pauses.notes, svc.pauses.since = opts.Notes, opts.Notes, map[int64]int64{}
+	svc.diagnoses.byKey = map[string]*sharedDiagnosis{}
 	svc.life, svc.interrupt = context.WithCancelCause(context.Background())
 	return svc
 }
