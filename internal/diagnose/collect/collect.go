@@ -154,7 +154,7 @@ func (c *Collector) ReadChanges(ctx context.Context, w telemetry.Window) *observ
 	f := observed.Frame{w.Before(max(5*time.Minute, w.Duration()/50)), w}
 	o := &observed.Observations{Frame: f, Marks: c.marks(ctx, f.Whole()), Announced: c.announced(ctx, w)}
 	for _, r := range c.metrics {
-		o.Metrics = append(o.Metrics, r.asExtra().readOrScreen(ctx, r.where(func(q observed.Query) bool { return q.Meaning.Role == metric.Up }), timelineOf(f), f, 4)...)
+		o.Metrics = append(o.Metrics, r.asExtra().readOrScreen(ctx, r.where(func(q observed.Query) bool { return q.Meaning.Role == metric.Up }), timelineOf(f), f, w, 4)...)
 	}
 	return o
 }

@@ -46,16 +46,13 @@ func timelineOf(f observed.Frame) timeline {
 
 // readAll reads every metric for the frame, in at most about so many requests.
 func (r *metricReader) readAll(ctx context.Context, f observed.Frame, requests int) []*observed.Series {
-	return r.readOrScreen(ctx, r.where(func(observed.Query) bool { return true }), timelineOf(f), f, requests/len(f.Ranges()))
+	return r.readOrScreen(ctx, r.where(func(observed.Query) bool { return true }), timelineOf(f), f, f[observed.During], requests/len(f.Ranges()))
 }
 
 // readOrScreen reads the first queries in full. Of the rest it reads what the
-// server finds most changed in the frame.
-func (r *metricReader) readOrScreen(ctx context.Context, queries []observed.Query, t timeline, f observed.Frame, requests int) []*observed.Series {
-	full := min(len(queries), max(maxBatch, fullSeries/r.services), r.batchSize()*requests)
-	if full < len(queries) {
-		full = min(full, r.batchSize()*max(1, requests/2))
-	}
+// screen picks.
+func (r *metricReader) readOrScreen(ctx context.Context, queries []observed.Query, t timeline, f observed.Frame, swept telemetry.Window, requests int) []*observed.Series {
+	full := r.readInFull(len(queries), requests)
 	var wanted []reading
 	for _, q := range queries[:full] {
 		wanted = append(wanted, reading{q, r.selector})
@@ -64,7 +61,19 @@ func (r *metricReader) readOrScreen(ctx context.Context, queries []observed.Quer
 	if full == len(queries) {
 		return series
 	}
-	return append(series, r.read(ctx, r.screen(ctx, queries[full:], f, requests-full/r.batchSize()), t)...)
+	// Where the data begins, every series would look new.
+	settled := telemetry.Window{From: observed.FirstData(series).Add(2 * screenStep), To: swept.To}
+	swept = swept.Intersect(settled.Union(f[observed.During]))
+	return append(series, r.read(ctx, r.screen(ctx, queries[full:], f, swept, requests-full/r.batchSize()), t)...)
+}
+
+// readInFull is how many of so many queries can be read point by point.
+func (r *metricReader) readInFull(queries, requests int) int {
+	full := min(queries, max(maxBatch, fullSeries/r.services), r.batchSize()*requests)
+	if full < queries {
+		return min(full, r.batchSize()*max(1, requests/2))
+	}
+	return full
 }
 
 func (r *metricReader) batchSize() int { return min(maxBatch, max(4, batchSeries/r.services)) }

@@ -32,7 +32,11 @@ func (c *Collector) Search(ctx context.Context, w telemetry.Window) []*observed.
 	end := observed.Frame{{From: w.From, To: split}, {From: split, To: w.To}}
 	return c.survey(ctx, c.session, w, observed.Last(w, maxCounted), func(r *metricReader, t timeline) []*observed.Series {
 		queries := r.where(func(q observed.Query) bool { return r.priority(q) != detail })
-		return r.readOrScreen(ctx, queries, t, end, c.allowance(metricsPercent, len(c.metrics))/2)
+		requests := c.allowance(metricsPercent, len(c.metrics)) / 2
+		if r.readInFull(len(queries), requests) < len(queries) {
+			r.note(telemetry.Metrics, "some metrics were searched only near the end of the range, as there are so many; for earlier trouble, give its window")
+		}
+		return r.readOrScreen(ctx, queries, t, end, observed.Last(w, time.Hour), requests)
 	})
 }
 

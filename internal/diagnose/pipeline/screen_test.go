@@ -3,10 +3,12 @@ package pipeline_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"srelens/internal/diagnose"
+	"srelens/internal/telemetry"
 )
 
 // crowd is so many services and metrics of errors that those later in the alphabet are only screened.
@@ -46,6 +48,18 @@ func TestTroubleThatStandsStillIsFoundInAScreenedMetric(t *testing.T) {
 			wantCause(t, run(t, sources, diagnose.Request{Search: lastHour, Now: incident.To}), "cart", c.kind)
 		})
 	}
+}
+
+func TestBriefTroubleIsFoundInAScreenedMetric(t *testing.T) {
+	brief := telemetry.Window{From: incident.From.Add(-30 * time.Minute)}.Before(5 * time.Minute)
+	hours := incident.Before(6 * time.Hour).Union(incident)
+	sources := recorded(t, hours, time.Minute, append(crowd(), latency(within(brief, 0.1, 0.6)))...)
+	for _, req := range []diagnose.Request{{Window: incident.Before(2 * time.Hour)}, {Search: incident.Before(3 * time.Hour).Union(incident)}} {
+		req.Now = incident.To
+		wantCause(t, run(t, sources, req), "cart", diagnose.FaultSlow)
+	}
+	calm := run(t, sources, diagnose.Request{Search: incident.Before(2 * time.Hour).Shift(-time.Hour)})
+	wantText(t, strings.Join(calm.NotChecked, " "), "only near the end of the range")
 }
 
 func TestAScreenedLatencyIsSetAgainstYesterday(t *testing.T) {
