@@ -24,7 +24,11 @@ type delivery struct {
 	Record  string         `json:"record"`
 	Queued  time.Time      `json:"queued"`
 	Message notify.Message `json:"message"`
+	// After is the id of the group's message before this one, which must arrive first.
+	After string `json:"after,omitempty"`
 }
+
+var errNotNext = errors.New("an earlier message of the alert has yet to be sent")
 
 func (s *Service) outbox(receiver string) store.Queue {
 	return store.Queue{Store: s.store, Key: s.key("outbox", receiver), Keep: memory}
@@ -40,7 +44,7 @@ func (j *job) send(ctx context.Context, m notify.Message) error {
 		if _, err := j.store.Join(ctx, j.key("outboxes"), name, memory, 0); err != nil {
 			return err
 		}
-		if _, err := push(ctx, j.outbox(name), m.ID, delivery{j.group.Account, j.progress.Record, time.Now(), m}); err != nil {
+		if _, err := push(ctx, j.outbox(name), m.ID, delivery{j.group.Account, j.progress.Record, time.Now(), m, j.lastMessage}); err != nil {
 			return err
 		}
 		j.progress.Notified = append(j.progress.Notified, name)
@@ -83,6 +87,11 @@ func (s *Service) deliver(ctx context.Context, name string, job store.Job) error
 	var d delivery
 	if err := json.Unmarshal(job.Payload, &d); err != nil {
 		return err
+	}
+	if waiting, err := s.store.Members(ctx, s.outbox(name).Key); err != nil {
+		return err
+	} else if d.After != job.ID && slices.Contains(waiting, d.After) {
+		return errNotNext
 	}
 	access, failure := s.Access(ctx, d.Account)
 	receivers := access.Config.Alerts.Receivers

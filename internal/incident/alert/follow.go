@@ -110,6 +110,7 @@ func (j *job) resume(ctx context.Context) (resolved time.Time, _ error) {
 		return resolved, err
 	}
 	p := first.Progress
+	j.lastMessage = p.Message.ID
 	j.progress = progress{Conversation: p.Conversation, Record: p.Record, Message: p.Message, Starts: j.progress.Starts, Notified: j.progress.Notified}
 	return resolved, nil
 }

@@ -44,6 +44,8 @@ type job struct {
 	id       string
 	group    group
 	progress progress
+	// lastMessage is the id of what an earlier job told the receivers of the group.
+	lastMessage string
 }
 
 // firing is the id of the job that first investigated the group.

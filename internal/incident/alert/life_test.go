@@ -54,6 +54,25 @@ func TestAnAlertThatResolvesBeforeItsDiagnosisStillGetsBoth(t *testing.T) {
 	})
 }
 
+func TestAResolutionDoesNotOvertakeADiagnosisThatARestartHeldUp(t *testing.T) {
+	inOrg(t, func(o *org) {
+		s, a := o.idle(), named("Errors")
+		s.sendTo = func(ctx context.Context, _ config.Receiver, _ notify.Message, _ string, _ func(string) string) (string, error) {
+			<-ctx.Done()
+			return "", ctx.Err()
+		}
+		ctx, stop := context.WithCancel(o.Context())
+		go s.Work(ctx, nil)
+		o.post(s, a)
+		time.Sleep(10 * time.Second)
+		o.post(s, resolved(a))
+		time.Sleep(10 * time.Second)
+		stop()
+		o.working()
+		equal(o.T, events(o.after(time.Minute, Diagnosed)), []string{"diagnosed", "resolved"})
+	})
+}
+
 func TestAlertsWithOneCauseShareAnInvestigationAndAThread(t *testing.T) {
 	inOrg(t, func(o *org) {
 		o.culprit, o.settings.Receivers = "db", []config.Receiver{{Name: "bot"}}
