@@ -4,6 +4,7 @@ package logpattern
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,18 +34,22 @@ func (p Pattern) Literal() string {
 	return longest
 }
 
-// Stem returns the template up to its first value. Patterns that share a stem
+// header matches what a logger writes before the message of a plain line: times, ids and
+// threads around the level, and then perhaps its own name, which is captured.
+var header = regexp.MustCompile(`^(?:\[[^\]]*\]|\W)*\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|SEVERE|FATAL|CRITICAL)\b(?:\[[^\]]*\]|<\*>|[^\w<])*(?:([\w.$<*>]+) *(?::| -) *)?`)
+
+// Stem returns the message up to its first value. Patterns that share a stem
 // and an origin are likely one statement that was given different words.
 func (p Pattern) Stem() string {
-	const shortest = 8 // a template may begin with a value, or with "method="
-	if len(p.Template) <= shortest {
-		return p.Template
+	const shortest = 8 // a message may begin with a value, or with "method="
+	logger, message := "", p.Template
+	if found := header.FindStringSubmatch(message); found != nil {
+		logger, message = found[1]+" ", message[len(found[0]):]
 	}
-	rest := p.Template[shortest:]
-	if end := strings.IndexAny(rest, ":=<"); end >= 0 {
-		rest = rest[:end]
+	if end := strings.IndexAny(message[min(shortest, len(message)):], ":=<"); end >= 0 {
+		message = message[:shortest+end]
 	}
-	return p.Template[:shortest] + rest
+	return logger + message
 }
 
 // originFields name the place that wrote a line, as common loggers spell them.

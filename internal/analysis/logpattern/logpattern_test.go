@@ -65,6 +65,24 @@ func TestStemIgnoresValues(t *testing.T) {
 	}
 }
 
+func TestStemLooksPastTheHeaderOfAPlainLine(t *testing.T) {
+	stem := func(header, message string) string { return Group(linesOf(header + message))[0].Stem() }
+	for _, headers := range [][2]string{
+		{"2026-03-02T09:00:00.123Z ERROR 7 --- [shop] [nio-8080-exec-1] c.shop.Cart      : ", "2026-03-02T09:00:01.123Z ERROR 7 --- [shop] [           main] c.shop.Cart      : "},
+		{"09:00:00.123 [http-nio-8080-exec-1] ERROR c.shop.Cart - ", "09:00:01.123 [main] ERROR c.shop.Cart - "},
+		{"ERROR shopping.cart: ", "ERROR shopping.cart: "},
+		{"2026/03/02 09:00:00 [ERROR] ", "2026/03/02 09:00:01 [ERROR] "},
+	} {
+		first := stem(headers[0], "no price for: socks")
+		if same := stem(headers[1], "no price for: hats"); same != first {
+			t.Errorf("one statement has the stems %q and %q", first, same)
+		}
+		if other := stem(headers[0], "out of stock: socks"); other == first {
+			t.Errorf("two statements share the stem %q", first)
+		}
+	}
+}
+
 func checkLiterals(t interface{ Fatalf(string, ...any) }, messages []string) {
 	grouped := 0
 	for _, p := range Group(linesOf(messages...)) {
