@@ -280,6 +280,33 @@
     - {match: connections_writing, role: saturation}
     - {match: connections_(accepted|handled), role: detail, counter: true}
     - {match: connections_(active|reading|waiting), role: detail}
+- prefix: caddy_
+  technology: caddy
+  rest: detail
+  metrics:
+    - {match: http_request_duration_seconds, role: latency}
+    - {match: http_request_errors_total, role: errors}
+    - {match: http_requests_in_flight, role: saturation}
+    - {match: reverse_proxy_upstreams_healthy, role: up, outbound: true, callee: [upstream]}
+    - {match: config_last_reload_successful, role: errors, inverse: true}
+- prefix: varnish_
+  technology: varnish
+  rest: detail
+  metrics:
+    - {match: up, role: up}
+    # The exporter goes on reading the counters that a killed Varnish left behind.
+    - {match: main_uptime, role: up, counter: true}
+    - {match: main_client_req, role: traffic, counter: true}
+    - {match: backend_req, role: traffic, counter: true, outbound: true, callee: [backend]}
+    - {match: backend_(fail|unhealthy|busy), role: errors, counter: true, outbound: true, callee: [backend]}
+    - {match: main_fetch, role: errors, counter: true, outbound: true, where: [{field: type, op: "=~", value: failed|no_thread}]}
+    - {match: main_sessions, role: errors, counter: true, where: [{field: type, op: "=~", value: dropped|fail}]}
+    - {match: main_(req_dropped|client_resp_500|threads_failed|vcl_fail), role: errors, counter: true}
+    - {match: main_thread_queue_len, role: saturation}
+    - {match: mgt_child_(died|panic), role: restarts, counter: true}
+    - {match: version, role: version}
+    - {match: backend_(up|happy), role: detail, trap: is 0 for a backend that has no probe}
+    - {match: mgt_uptime, role: ignore}
 - prefix: envoy_
   technology: envoy
   rest: detail
@@ -347,7 +374,7 @@
     - {match: commands_processed_total, role: traffic}
     - {match: commands_(failed|rejected)_calls_total, role: errors}
     - {match: errors_total, role: errors, where: [{field: err, op: "=~", value: OOM|MISCONF|READONLY|LOADING|BUSY|CLUSTERDOWN|MASTERDOWN|NOREPLICAS}]}
-    - {match: stream_group_(lag|messages_pending), role: saturation}
+    - {match: stream_group_(lag|messages_pending), role: saturation, backlog: true}
     - {match: (rdb_last_bgsave|aof_last_write)_status, role: errors, inverse: true}
     - {match: cpu_(user|sys)_seconds_total, role: cpu}
     - {match: commands_duration_seconds_total, role: saturation, unit: ratio}
@@ -360,6 +387,18 @@
     - {match: total_(error_replies|.*_processed)|unexpected_error_replies|io_threaded_.*|(defrag|replica)_.*, role: detail, counter: true}
     - match: (acl|active_(defrag|time)|allocator|aof|blocked|client_(recent|biggest|longest)|clients|cluster|commandlog|commands|connected|connections|cpu|db|dump|eventloop|expire|expired|instantaneous|io_threads|keyspace|last|latency_spike|latest|lazyfree|loading|master|mem|memory|migrate|module|net|number_of|pubsub|rdb|repl|replication|reply_buffer|sentinel|slave|slowlog|stream|total|tracking)_.*
       role: detail
+- prefix: etcd_ # Kubernetes' API server uses this prefix too, for its calls.
+  metrics:
+    - {match: server_has_leader, role: up}
+    - {match: server_(proposals_failed|heartbeat_send_failures|read_indexes_failed|leader_changes_seen)_total|network_peer_(sent|received)_failures_total, role: errors}
+    - {match: server_(proposals_pending|slow_apply_total), role: saturation}
+    - {match: mvcc_db_total_size_in_bytes, role: disk, limit: {metrics: [etcd_server_quota_backend_bytes]}}
+    - {match: disk_(wal_fsync|backend_commit)_duration_seconds, role: disk}
+    - {match: network_peer_round_trip_time_seconds, role: network}
+    - {match: server_version, role: version}
+    - {match: server_(id|go_version|quota_backend_bytes)|cluster_version, role: ignore}
+    - {match: (server|debugging|disk|mvcc|network|snap|grpc_proxy)_.*, role: detail}
+    - {match: request_duration_seconds, role: latency, outbound: true}
 - prefix: kafka_
   technology: kafka
   metrics:
@@ -376,7 +415,7 @@
   technology: rabbitmq
   metrics:
     - {match: up|running, role: up}
-    - {match: '(detailed_)?queue_messages_(ready|unacked|unacknowledged)', role: saturation}
+    - {match: '(detailed_)?queue_messages_(ready|unacked|unacknowledged)', role: saturation, backlog: true}
     - {match: process_resident_memory_bytes, role: memory, limit: {metrics: [rabbitmq_resident_memory_limit_bytes]}}
     - {match: process_open_fds, role: saturation, limit: {metrics: [rabbitmq_process_max_fds]}}
     - {match: alarms_memory_used_watermark, role: memory, limit: {}}

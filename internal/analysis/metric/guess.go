@@ -23,7 +23,7 @@ var roleWords = []struct {
 	{Errors, false, words(`err|errs|errors?|fail\w*|faults?|5xx|exceptions?|timeouts|dropped|drops|reject\w*|refused|panics?`)},
 	// These end as a sign of health does, but are at their best at 0.
 	{Errors, false, words(`(not|non)_(up|alive|healthy|ready)$`)},
-	{Saturation, false, words(`(messages|jobs|tasks|items)_ready$`)},
+	{Saturation, false, backlogWords},
 	{Unknown, false, words(`(keep_alive|(back|catch|clean|look|scale|scaled|scaling|set|sign|start|wake|warm|warming)_up)$`)},
 	{Up, false, words(`(up|alive|healthy|ready)$`)},
 	{Errors, true, words(`succe\w*_(rate|ratio|percent\w*)|availability|sr`)},
@@ -41,6 +41,7 @@ var roleWords = []struct {
 
 var (
 	labelsOnly    = regexp.MustCompile(`_(created|labels|annotations)$`)
+	backlogWords  = words(`(messages|jobs|tasks|items)_ready$|messages_visible`)
 	outboundWords = words(`client|outbound|outgoing|egress|upstream`)
 	tailWords     = words(`p?9[5-9]\d*(th)?|max|maximum`)
 	hostPrefix    = regexp.MustCompile(`^(node|host|system)_`)
@@ -70,6 +71,7 @@ func guess(name string) Meaning {
 			break
 		}
 	}
+	m.Backlog = m.Role == Saturation && backlogWords.MatchString(spoken)
 	// A client library's pool belongs to the service, not to what it calls.
 	m.Outbound = outboundWords.MatchString(spoken) && (m.Role == Latency || m.Role == Errors || m.Role == Traffic)
 	return m

@@ -54,6 +54,8 @@ type Meaning struct {
 	Counter bool `yaml:"counter"`
 	// Flag is set for a gauge of failures that is a fault whenever it is above zero.
 	Flag bool `yaml:"flag"`
+	// Backlog is set for work that waits in a broker for its consumers.
+	Backlog bool `yaml:"backlog"`
 	// Tail is set for a maximum or a high percentile, which one request can move.
 	Tail bool `yaml:"tail"`
 	// Unit and Scale apply where the name declares none. Scale converts to Unit.

@@ -39,6 +39,7 @@ func TestWhatMovesOnAHealthySystemIsNoSignOfTrouble(t *testing.T) {
 		"container_memory_usage_bytes", "container_memory_pgscan_total", "container_memory_file_dirty_bytes",
 		"envoy_cluster_membership_healthy", "redis_latency_spike_last", "redis_master_last_io_seconds_ago",
 		"kafka_consumer_fetch_manager_fetch_latency_avg", "kafka_consumer_io_wait_time_ns_avg",
+		"varnish_backend_up", "varnish_main_n_expired", "etcd_debugging_mvcc_compact_revision", "etcd_server_is_leader",
 	} {
 		if got := (Table{}).Lookup(name).Role; got != Detail && got != Ignore {
 			t.Errorf("%s has the role %q", name, got)
@@ -51,6 +52,9 @@ func TestSignsOfAnOutageHaveTheirRoles(t *testing.T) {
 		"k8s_deployment_available":                              Up,
 		"k8s_node_condition_status":                             Up,
 		"mysql_slave_status_replica_io_running":                 Up,
+		"etcd_server_has_leader":                                Up,
+		"etcd_mvcc_db_total_size_in_bytes":                      Disk,
+		"caddy_http_request_errors_total":                       Errors,
 		"redis_cluster_state":                                   Up,
 		"node_filesystem_readonly":                              Errors,
 		"kube_pod_status_reason":                                Errors,

@@ -45,6 +45,9 @@ func (r *metricReader) each(q observed.Query, sel telemetry.Selector, step time.
 		// Some kubelets give only the totals.
 		pod := strings.TrimPrefix(r.by(slices.Concat(r.serviceLabels(), r.scopeLabels(), []string{"pod"})), "by ")
 		return fmt.Sprintf("%s or on %s %s", rate(sel.And("container", telemetry.NotEqual, "")), pod, rate(sel.And("container", telemetry.Equal, "")))
+	case q.Form != metric.Gauge && role == metric.Up:
+		// An uptime runs or stands. Its rate also dips wherever samples are missing.
+		return rate(sel) + " > bool 0"
 	case q.Form != metric.Gauge:
 		return rate(sel)
 	case q.Meaning.Guessed && (role == metric.CPU || role == metric.Saturation):

@@ -121,7 +121,7 @@ func (r *metricReader) queriesOf(f metric.Family, m metric.Meaning) []observed.Q
 		f.Form = metric.Counter
 	}
 	// A counter of seconds spent grows with the traffic as much as with the latency.
-	if f.Form == metric.Counter && (m.Role == metric.Latency || m.Role == metric.Up) {
+	if f.Form == metric.Counter && (m.Role == metric.Latency || m.Role == metric.Up && !m.Counter) {
 		m.Role = metric.Unknown
 	}
 	query := func(reading observed.Reading) observed.Query {

@@ -46,6 +46,8 @@ func (j *Judge) Run() Result {
 	r.excuseChronic(o, req.Service)
 	r.weighContext(o)
 	r.excuseLoad()
+	markStalls(r.Findings)
+	markSecondhand(r.Findings)
 
 	hurt := map[string]bool{}
 	for _, f := range r.Findings {
@@ -123,6 +125,10 @@ func (r *Result) weighContext(o *observed.Observations) {
 			r.Findings[i].Strength *= 0.5 + 0.3*boolTo(r.Findings[i].Trouble) // a machine is busy when one of its pods is
 		case slices.Contains([]Symptom{Saturation, Network, Disk, Shift}, f.Symptom):
 			r.Findings[i].Trouble = f.Trouble && (f.Limit >= NearLimit || f.Size >= large+boolTo(f.Brief))
+			// Whatever such a counter counts, a service that is no longer called does less of it.
+			if f.Symptom == Shift && f.Falls && f.Curve.Series != nil && f.Curve.Series.PerSecond {
+				r.Findings[i].Symptom = Drop
+			}
 		}
 	}
 }

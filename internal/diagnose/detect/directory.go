@@ -31,7 +31,7 @@ type Directory struct {
 
 // Stock exporters describe these, and are named after them.
 var (
-	proxies = []string{"haproxy", "nginx", "envoy"}
+	proxies = []string{"haproxy", "nginx", "envoy", "caddy", "varnish"}
 	stores  = []string{"postgresql", "mysql", "redis", "kafka", "rabbitmq"}
 )
 
@@ -118,12 +118,12 @@ func (d *Directory) owner(e diagnose.Entity) diagnose.Entity {
 }
 
 // describesExporter reports a metric of an exporter's own process, which says
-// nothing of the program that the exporter is named after.
+// nothing of the program that the exporter is named after. Caddy is its own exporter.
 func (d *Directory) describesExporter(q observed.Query, publisher string) bool {
-	return q.Meaning.Runtime && d.technology[publisher] != ""
+	return q.Meaning.Runtime && d.technology[publisher] != "" && d.technology[publisher] != "caddy"
 }
 
-var relayWords = regexp.MustCompile(`(?i)(^|[^a-z])(lb|[aen]lb|load_?-?balanc\w*|proxy|haproxy|nginx|envoy|traefik|ingress|client|remote)($|[^a-z])`)
+var relayWords = regexp.MustCompile(`(?i)(^|[^a-z])(lb|[aen]lb|load_?-?balanc\w*|proxy|haproxy|nginx|envoy|traefik|caddy|varnish|kong|apisix|squid|cdn|ingress|client|remote)($|[^a-z])`)
 
 // Relays reports a proxy, a load balancer or a client's view of a service. Its
 // errors and latency are mostly those of what lies behind it.

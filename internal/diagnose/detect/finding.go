@@ -22,6 +22,7 @@ const (
 
 	Down     Symptom = "down"
 	Vanished Symptom = "vanished" // its metrics stop
+	Stalled  Symptom = "stalled"  // work waits for it, and it finishes none
 	Restarts Symptom = "restarts"
 	Release  Symptom = "release"
 

@@ -56,6 +56,12 @@ func (g Graph) Below(e diagnose.Entity) map[diagnose.Entity]bool {
 	return reached
 }
 
+// CallsUnknown reports a proxy whose names for its backends match no service, so that anything may lie behind it.
+func (r Result) CallsUnknown(e diagnose.Entity) bool {
+	callees := r.Graph[e.Unscoped()]
+	return len(callees) > 0 && r.Directory.Relays(e) && !slices.ContainsFunc(callees, func(callee diagnose.Entity) bool { return r.Directory.Knows(callee.Name) })
+}
+
 // graphOf joins the calls that traces show, that metrics name and that the user declared.
 func graphOf(o *observed.Observations, d *Directory, topology map[string][]string) Graph {
 	g := Graph{}

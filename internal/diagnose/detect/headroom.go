@@ -7,6 +7,7 @@ import (
 	"srelens/internal/analysis/stats"
 	"srelens/internal/diagnose"
 	"srelens/internal/diagnose/observed"
+	"srelens/internal/evidence"
 	"srelens/internal/telemetry"
 )
 
@@ -25,14 +26,19 @@ func headroomOf(series []scaled) headroom {
 	return h
 }
 
-// harmless reports memory that settled at less than twice its old level, with room to spare,
-// as it may after any restart or release. A leak does not settle.
+// harmless reports memory that settled a little higher, as it may after any restart or release: at
+// less than twice its old level with room to spare, or by a few megabytes. A leak does not settle.
 func (h headroom) harmless(f Finding, s scaled) bool {
-	const minPoints, stillRising = 8, 0.15
-	if f.Symptom != Memory || f.Size >= 1 || s.inverse || !h[s.Owner] {
+	const minPoints, stillRising, few = 8, 0.15, 50 << 20
+	ample, limited := h[s.Owner]
+	tiny := (ample || !limited) && s.Unit == evidence.Bytes && f.During-f.Before < few
+	if f.Symptom != Memory || s.inverse || !tiny && (!ample || f.Size >= 1) {
 		return false
 	}
 	since := observed.Values(slices.DeleteFunc(slices.Clone(s.Points), func(p telemetry.Point) bool { return !p.Time.After(f.Onset) }))
+	if len(since) < minPoints {
+		return tiny
+	}
 	middle := len(since) / 2
-	return len(since) >= minPoints && stats.Median(since[middle:])-stats.Median(since[:middle]) < stillRising*(f.During-f.Before)
+	return stats.Median(since[middle:])-stats.Median(since[:middle]) < stillRising*(f.During-f.Before)
 }

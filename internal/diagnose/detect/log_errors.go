@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"srelens/internal/analysis/stats"
+	"srelens/internal/diagnose"
 	"srelens/internal/diagnose/observed"
 	"srelens/internal/evidence"
 	"srelens/internal/telemetry"
@@ -16,7 +17,7 @@ import (
 
 var (
 	alarmingWords = regexp.MustCompile(`(?i)error|exception|traceback|panic|fatal|fail(ed|ure)|refused|reject|denied|timed? ?out|unavailable|unreachable|out of memory|no space|cannot|could not|unable to`)
-	remoteWords   = regexp.MustCompile(`(?i)connection ?(refused|reset|error)|ECONN|upstream|dial tcp|deadline exceeded|(read|connect)\w* timed? ?out|rpc error|unavailable|no instances|bad gateway|(returned|status|code)\W{1,3}50[0234]\b`)
+	remoteWords   = regexp.MustCompile(`(?i)connection ?(refused|reset|error)|ECONN|ETIMEDOUT|socket hang up|fetch failed|aborted due to timeout|upstream|dial tcp|deadline exceeded|(read|connect)\w* timed? ?out|rpc error|unavailable|no instances|bad gateway|(returned|status|code)\W{1,3}50[0234]\b`)
 	// A summary counts its errors, and mostly finds none.
 	tallyWords = regexp.MustCompile(`(?i)(<\*>|\bno|without) (errors?|fail\w*)|(errors|fail\w*) ?[=:] ?<\*>|err(or)?=(null|nil|<nil>|false|"")`)
 	// Programs repeat these for years, and mean no harm by them.
@@ -190,7 +191,9 @@ func exampleOf(lines []telemetry.LogLine) telemetry.LogLine {
 }
 
 func exceptionIn(fields telemetry.Labels) string {
-	if kind, message := fields.First("exception.type"), fields.First("exception.message", "error", "err"); kind != "" || message != "" {
+	// These are OpenTelemetry's names, then those of ECS, of pino and Bunyan, and of Go's loggers.
+	kind := fields.First("exception.type", "error.type", "err.type", "err.name")
+	if message := fields.First("exception.message", "error.message", "err.message", "error", "err"); kind != "" || message != "" {
 		return "Error: " + strings.TrimPrefix(kind+": "+message, ": ")
 	}
 	return ""
@@ -247,4 +250,25 @@ func preferFirstError(findings []Finding) {
 		}
 	}
 	findings[first].Strength = max(origin.Strength, ofLead*lead)
+}
+
+// markSecondhand points a service's failures and slowness elsewhere, where most
+// of the errors that it logs are about calls.
+func markSecondhand(findings []Finding) {
+	most := map[diagnose.Entity]map[bool]float64{} // lines of one statement, by whether it is about a call
+	for _, f := range findings {
+		if e := f.Unscoped(); f.Symptom == ErrorLog && f.Trouble && f.Message != "" {
+			if most[e] == nil {
+				most[e] = map[bool]float64{}
+			}
+			most[e][f.Secondhand] = max(most[e][f.Secondhand], f.Counts[observed.During].Events)
+		}
+	}
+	for i, f := range findings {
+		// An access log may tell of each failure once more.
+		lines := most[f.Unscoped()]
+		if lines[true] > 0.8*lines[false] && f.Observer == "" && (f.Symptom == Errors || f.Symptom == ErrorLog || f.Symptom == Latency) {
+			findings[i].Secondhand = true
+		}
+	}
 }

@@ -65,3 +65,16 @@ func TestAGistKeepsATracebacksException(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAnExceptionIsReadFromTheFieldsOfCommonLoggers(t *testing.T) {
+	for _, fields := range []telemetry.Labels{
+		{"exception.type": "TypeError", "exception.message": "no price"},
+		{"error_type": "TypeError", "error_message": "no price"},
+		{"err.type": "TypeError", "err.message": "no price"},
+		{"err_name": "TypeError", "err_message": "no price"},
+	} {
+		if got := gist("request failed\n" + exceptionIn(fields)); got != "request failed … TypeError: no price" {
+			t.Errorf("%v gave %q", fields, got)
+		}
+	}
+}

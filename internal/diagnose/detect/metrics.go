@@ -113,7 +113,9 @@ func (j *metricJudge) judge(group []scaled) (findings []Finding) {
 			continue
 		}
 		best = j.weighRequests(best, s)
-		best.Trouble = best.Trouble && !j.headroom.harmless(best, s)
+		if j.headroom.harmless(best, s) {
+			best.Trouble, best.Strength = false, best.Strength/2
+		}
 		if whole, isShare := s.shareOfLimit(); isShare && best.During <= 1.1*whole {
 			best.Limit = best.During / whole
 		} else if s.inverse && (s.role == metric.Disk || s.role == metric.Memory) && best.During < best.Before/20 {

@@ -135,7 +135,7 @@ func (s shift) finding(watched int) Finding {
 		part, needed = part*0.8, needed*1.5
 	}
 	if s.sign < 0 { // most things fall when their callers are in trouble
-		part, needed = part*0.7, needed*4/3
+		part, needed = part*ofFall, needed*4/3
 		if s.role == metric.Traffic || s.role == metric.CPU {
 			f.Symptom = Drop
 		}

@@ -42,6 +42,8 @@ const (
 	outageShare = 0.25
 	// standingPart is what trouble counts for that is older than the baseline, beside new trouble.
 	standingPart = 0.7
+	// ofFall is what a fall counts for beside a rise.
+	ofFall = 0.7
 	// atLimit is the share of a limit from which a resource counts as used up.
 	atLimit = 0.95
 	// NearLimit is that from which its use matters, whatever drives it.

@@ -36,6 +36,8 @@ func (w *writer) fault(s *rank.Suspect) *diagnose.Fault {
 	case found.Kind == diagnose.FaultBadRelease:
 		out.Summary = w.release(s, *f.Change)
 		return out
+	case f.Symptom == detect.Stalled:
+		what = "has stalled, with work waiting for it"
 	case found.Kind == diagnose.FaultCPU && f.Limit < detect.NearLimit:
 		what = "uses far more CPU"
 	case found.Kind == diagnose.FaultMemory && f.Symptom == detect.Memory && f.Limit < detect.NearLimit:
@@ -78,6 +80,9 @@ func (w *writer) nextStep(s *rank.Suspect, kind diagnose.FaultKind, f detect.Fin
 	}
 	if s.Shared {
 		return fmt.Sprintf("Move the workloads off the %s %s, then check its CPU, memory and network.", s.Kind, name)
+	}
+	if f.Symptom == detect.Stalled {
+		return fmt.Sprintf("Take a thread dump of %s to see what it has been waiting for since %s, then restart it.", name, at)
 	}
 	switch kind {
 	case diagnose.FaultBadRelease:

@@ -142,7 +142,7 @@ func (w *writer) clock(t time.Time) string {
 
 // story is the order in which findings are told: what changed, then what broke, then what it did.
 var story = []detect.Symptom{
-	detect.Misconfigured, detect.Release, detect.Surge, detect.Down, detect.Restarts, detect.Vanished, detect.Lock, detect.FirstError, detect.Memory, detect.Disk, detect.Pool,
+	detect.Misconfigured, detect.Release, detect.Surge, detect.Down, detect.Restarts, detect.Vanished, detect.Stalled, detect.Lock, detect.FirstError, detect.Memory, detect.Disk, detect.Pool,
 	detect.ErrorLog, detect.Skipped, detect.OwnTime, detect.UnseenTime, detect.SlowLink, detect.Profile, detect.CPU, detect.Network, detect.Errors,
 	detect.Latency, detect.Saturation, detect.Shift, detect.OddLog, detect.Drop, detect.Detail,
 }
@@ -200,8 +200,8 @@ func (w *writer) title(s *rank.Suspect) string {
 
 // headlines name a symptom in a few words.
 var headlines = map[detect.Symptom]string{
-	detect.Misconfigured: "a fault in the cluster",
-	detect.Release:       "a deploy just before", detect.Surge: "a surge in traffic", detect.Down: "an outage", detect.Restarts: "restarts", detect.Vanished: "missing metrics",
+	detect.Misconfigured: "a fault in the cluster", detect.Stalled: "work that it no longer finishes",
+	detect.Release: "a deploy just before", detect.Surge: "a surge in traffic", detect.Down: "an outage", detect.Restarts: "restarts", detect.Vanished: "missing metrics",
 	detect.FirstError: "failures that begin there", detect.Errors: "more failures", detect.ErrorLog: "new errors in its log", detect.OddLog: "unusual lines in its log",
 	detect.Skipped: "work that it now skips", detect.OwnTime: "slower work of its own", detect.UnseenTime: "slower work of its own", detect.SlowLink: "slow calls",
 	detect.Latency: "higher latency", detect.CPU: "higher CPU use", detect.Memory: "higher memory use", detect.Disk: "a full or busy disk",

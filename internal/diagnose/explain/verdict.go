@@ -17,9 +17,10 @@ import (
 
 func (w *writer) addTrouble() {
 	top, zone := w.leaders[0], w.Request.Zone
-	w.out.Status, w.out.Began = diagnose.Ongoing, w.Course.Began.In(zone)
+	// Rounded as the sentences round them, so that whoever shows these names the same minute.
+	w.out.Status, w.out.Began = diagnose.Ongoing, w.Course.Began.Round(time.Minute).In(zone)
 	if !w.Course.Ended.IsZero() {
-		w.out.Status, w.out.Ended = diagnose.Recovered, w.Course.Ended.In(zone)
+		w.out.Status, w.out.Ended = diagnose.Recovered, w.Course.Ended.Round(time.Minute).In(zone)
 	}
 	signs := signsOf(top)
 	if len(w.Causes) == 0 {
@@ -87,6 +88,8 @@ func (w *writer) toTellApart() string {
 	}
 	names, traced := english.WordSeries(append([]string{top.Name}, rivals...), "and"), w.has(telemetry.Traces)
 	switch {
+	case top.Findings[0].IsBacklog():
+		return fmt.Sprintf("A backlog in %s most often means that its consumers have slowed or stopped. Check those first.", top.Name)
 	case top.Findings[0].Secondhand:
 		return fmt.Sprintf("What %s shows may come from something that it calls. Check those, starting with any that its errors or slow spans name.", top.Name)
 	case len(rivals) == 0 && !w.has(telemetry.Logs):

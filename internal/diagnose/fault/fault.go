@@ -20,7 +20,7 @@ type Fault struct {
 // Of tries the rules in order. A cause comes before its effects: a leak before
 // the restarts that it brings, and those before the time that the service is down.
 func Of(s *rank.Suspect) Fault {
-	for _, rule := range []func(*rank.Suspect) (Fault, bool){stated, release, exhaustedMemory, outage, surge, byMessage, resource, felt} {
+	for _, rule := range []func(*rank.Suspect) (Fault, bool){stated, release, exhaustedMemory, outage, surge, byMessage, resource, stall, felt} {
 		if fault, ok := rule(s); ok {
 			return fault
 		}
@@ -138,6 +138,11 @@ func resource(s *rank.Suspect) (Fault, bool) {
 		}
 	}
 	return Fault{}, false
+}
+
+func stall(s *rank.Suspect) (Fault, bool) {
+	f := s.Finding(detect.Stalled)
+	return Fault{diagnose.FaultSlow, f}, f.Trouble
 }
 
 // felt falls back on what users notice.

@@ -28,6 +28,7 @@ func (r *run) follow(ctx context.Context, l *look) (course explain.Course) {
 	ongoing := len(findings) == 0
 	for _, f := range findings {
 		began, earlier := r.began(ctx, f, w)
+		earlier = earlier && !bornWithTrouble(f, began, l.observations)
 		if began.Before(course.Began) || earlier {
 			course.Began, course.Earlier = began, earlier
 		}
@@ -105,6 +106,12 @@ func (r *run) began(ctx context.Context, f detect.Finding, w telemetry.Window) (
 		}
 	}
 	return began, earlier
+}
+
+// bornWithTrouble reports a counter of errors that begins after the other metrics do. Many exist only from their first event.
+func bornWithTrouble(f detect.Finding, began time.Time, o *observed.Observations) bool {
+	s := f.Curve.Series
+	return s != nil && s.PerSecond && f.Symptom == detect.Errors && !f.Standing && began.Sub(observed.FirstData(o.Metrics)) > 3*s.Step
 }
 
 func (r *run) ended(ctx context.Context, f detect.Finding, w telemetry.Window) (ended time.Time, recovered bool) {

@@ -26,6 +26,22 @@ func TestTheCourseDoesNotDependOnTheWindow(t *testing.T) {
 	}
 }
 
+func TestACounterOfErrorsThatIsBornInTheWindowDatesTheTrouble(t *testing.T) {
+	report := diagnosed(t, serving(steady(0), "cart"), []curve{{"payment_errors_total", of("cart"), fromIncident(-1, 5)}})
+	if wantCause(t, report, "cart", diagnose.FaultErrors); strings.Contains(report.Summary, "or earlier") {
+		t.Error(report.Summary)
+	}
+}
+
+func TestTheNextStepNamesTheMinuteInWhichTroubleBegan(t *testing.T) {
+	for _, second := range []time.Duration{0, 15, 30, 45} {
+		start := incident.From.Add(3*time.Minute + second*time.Second)
+		report := run(t, recorded(t, lastHour, 5*time.Second, serving(since(start, 0, 0.3), "cart")...), asked)
+		wantCause(t, report, "cart", diagnose.FaultErrors)
+		wantText(t, report.Suspects[0].Fault.NextStep, report.Began.Format("15:04"))
+	}
+}
+
 func TestWhatGoesOnComesBeforeWhatWasWorse(t *testing.T) {
 	earlier := incident.Shift(-40 * time.Minute)
 	report := run(t, recorded(t, lastHour, 30*time.Second, append(serving(within(earlier, 0, 1), "shop"), serving(within(incident, 0, 0.1), "cart")...)...),

@@ -61,7 +61,7 @@ func sampled(w telemetry.Window, every time.Duration, curves ...curve) pmetric.M
 			if value < 0 {
 				continue
 			}
-			if value != 1 && value < 1e9 && !strings.Contains(c.name, "max") {
+			if value != 1 && value < 1e9 && !strings.Contains(c.name, "max") && !strings.Contains(c.name, "limit") {
 				value *= 1 + 0.02*noise.NormFloat64()
 			}
 			if strings.HasSuffix(c.name, "_total") {

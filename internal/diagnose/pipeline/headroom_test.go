@@ -18,11 +18,13 @@ func TestMemoryIsTroubleUnlessItSettlesWithRoomToSpare(t *testing.T) {
 		limit   float64
 		trouble bool
 	}{
-		"settled at 30% of its limit": {since(incident.From, 2*gigabyte, 3*gigabyte), 10 * gigabyte, false},
-		"settled at 75% of its limit": {since(incident.From, 2*gigabyte, 3*gigabyte), 4 * gigabyte, true},
-		"settled with no known limit": {since(incident.From, 2*gigabyte, 3*gigabyte), -1, true},
-		"tripled":                     {since(incident.From, 2*gigabyte, 6*gigabyte), 20 * gigabyte, true},
-		"still growing":               {leaking, 10 * gigabyte, true},
+		"settled at 30% of its limit":            {since(incident.From, 2*gigabyte, 3*gigabyte), 10 * gigabyte, false},
+		"settled at 75% of its limit":            {since(incident.From, 2*gigabyte, 3*gigabyte), 4 * gigabyte, true},
+		"settled with no known limit":            {since(incident.From, 2*gigabyte, 3*gigabyte), -1, true},
+		"tripled":                                {since(incident.From, 2*gigabyte, 6*gigabyte), 20 * gigabyte, true},
+		"doubled, by 30 MB":                      {since(incident.From, 3e7, 6e7), -1, false},
+		"doubled, by 30 MB, to 90% of its limit": {since(incident.From, 3e7, 6e7), 6.6e7, true},
+		"still growing":                          {leaking, 10 * gigabyte, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := run(t, recorded(t, lastHour, 30*time.Second, append(serving(steady(0), "cart"),

@@ -49,7 +49,7 @@ func (ranking *Ranking) restrict(r detect.Result, service string) []detect.Findi
 		return findings
 	}
 	asked := r.Directory.Named(service)
-	ranking.Restricted = slices.ContainsFunc(r.Graph.Edges(), func(e detect.Edge) bool { return e.Caller == asked || e.Callee == asked })
+	ranking.Restricted = !r.CallsUnknown(asked) && slices.ContainsFunc(r.Graph.Edges(), func(e detect.Edge) bool { return e.Caller == asked || e.Callee == asked })
 	below := r.Graph.Below(asked)
 	return slices.DeleteFunc(findings, func(f detect.Finding) bool {
 		outside := ranking.Restricted && f.Unscoped() != asked && !below[f.Unscoped()] && !f.IsPlace() && !strikes(f, asked, below)
@@ -84,8 +84,10 @@ func score(findings []detect.Finding, r detect.Result) []*Suspect {
 		if s.Harm > detect.Notable/4 {
 			below[s] = r.Graph.Below(s.Entity)
 		}
+		s.callsAnyone = len(below[s]) == 0 || r.CallsUnknown(s.Entity)
 	}
 	weighContext(suspects, r.Directory)
+	weighStalls(suspects, below)
 	weighTraffic(suspects, below, r.Directory)
 	weighStated(suspects, below, r.Graph)
 	for _, s := range suspects {
@@ -120,10 +122,12 @@ func (ranking *Ranking) decide() {
 		}
 	}
 	// With only signs that could have spread to it, the first may be just the loudest victim.
-	secondhand := top.inside() == 0 && !top.Entry && !top.Shared
+	first := top.Findings[0]
+	entered := top.Entry && (top.Finding(detect.Surge).Trouble || !first.Secondhand)
+	secondhand := top.inside() == 0 && !entered && !top.Shared
 	faint := top.Score < minCauseScore || !top.Trouble && top.Score < minCauseScore+minLead
 	switch lead := top.Score - rival; {
-	case faint || lead < minLead || secondhand && (lead < 2*minLead || top.Findings[0].Secondhand):
+	case faint || lead < minLead || secondhand && (lead < 2*minLead || first.Secondhand || first.IsBacklog()):
 		return
 	case top.Score >= highScore && lead >= highLead:
 		ranking.Confidence = diagnose.High

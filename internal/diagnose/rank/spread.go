@@ -40,6 +40,21 @@ func weighContext(suspects []*Suspect, d *detect.Directory) {
 	}
 }
 
+// weighStalls lowers a stall where the service may only be waiting for another: a callee
+// in trouble or, where its callees are not known, anything that is down or locked.
+func weighStalls(suspects []*Suspect, below map[*Suspect]map[diagnose.Entity]bool) {
+	for _, s := range suspects {
+		if s.Finding(detect.Stalled).Trouble && slices.ContainsFunc(suspects, func(other *Suspect) bool {
+			calls, called := below[s][other.Unscoped()], below[other][s.Unscoped()]
+			blocks := other.Finding(detect.Down).Trouble || other.Finding(detect.Lock).Trouble
+			slow := slices.ContainsFunc(other.Findings, func(f detect.Finding) bool { return f.Trouble && signs[f.Symptom].family == slowness })
+			return other != s && !called && (calls && (slow || other.inside() > 0) || s.callsAnyone && blocks)
+		}) {
+			s.scale(detect.Stalled, 1-maxExplained)
+		}
+	}
+}
+
 // weighTraffic blames a change in traffic where it enters. The load that a surge
 // brings is no fault of those who carry it.
 func weighTraffic(suspects []*Suspect, below map[*Suspect]map[diagnose.Entity]bool, d *detect.Directory) {
@@ -101,7 +116,7 @@ func (s *Suspect) discount(all []*Suspect, below map[*Suspect]map[diagnose.Entit
 		}
 		if !deeper && !other.underlies(s) {
 			// Where nothing says whom s calls, it may well depend on one with a fault inside.
-			if len(below[s]) == 0 && !below[other][s.Unscoped()] && !other.IsPlace() && s.inside() < other.inside()/2 {
+			if s.callsAnyone && !below[other][s.Unscoped()] && !other.IsPlace() && s.inside() < other.inside()/2 {
 				part := min(1, other.inside()/min(harm, 0.6))
 				explained[false], explained[true] = max(explained[false], unlinked*part*part), max(explained[true], unlinked*part*part)
 			}

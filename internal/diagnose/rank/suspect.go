@@ -25,6 +25,8 @@ type Suspect struct {
 	// Shared is set on a place that is blamed for the trouble of those in it.
 	Shared bool
 
+	// callsAnyone is set where nothing says whom it depends on.
+	callsAnyone bool
 	// parts scale the weights of its symptoms, where the context says that they mean more or less.
 	parts map[detect.Symptom]float64
 }

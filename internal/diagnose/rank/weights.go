@@ -30,6 +30,7 @@ var signs = map[detect.Symptom]sign{
 
 	detect.Down:     {weight: 1, family: absence},
 	detect.Vanished: {weight: 0.6, family: absence},
+	detect.Stalled:  {weight: 0.9, family: absence},
 	detect.Restarts: {weight: 0.9},
 	detect.Release:  {weight: 0.55},
 

@@ -1,0 +1,70 @@
+package pipeline_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"srelens/internal/diagnose"
+)
+
+func fromIncident(usual, then float64) func(time.Time) float64 {
+	return since(incident.From, usual, then)
+}
+
+func diagnosed(t *testing.T, curves ...[]curve) diagnose.Report {
+	t.Helper()
+	return run(t, recorded(t, lastHour, 30*time.Second, slices.Concat(curves...)...), asked)
+}
+
+func wantStall(t *testing.T, report diagnose.Report, service string) {
+	t.Helper()
+	wantCause(t, report, service, diagnose.FaultSlow)
+	if fault := report.Suspects[0].Fault; report.Verdict != diagnose.CauseFound || !strings.Contains(fault.Summary, "has stalled") || !strings.Contains(fault.NextStep, "thread dump") {
+		t.Errorf("got %s: %+v", report.Verdict, fault)
+	}
+}
+
+func wantNoStall(t *testing.T, report diagnose.Report) {
+	t.Helper()
+	if !report.Verdict.Trouble() || strings.Contains(report.Summary, "no longer finishes") {
+		t.Errorf("got %s: %s", report.Verdict, report.Summary)
+	}
+}
+
+func TestAServiceThatHangsIsToldFromOneThatIsNoLongerCalled(t *testing.T) {
+	caller := serving(fromIncident(0, 0.9), "shop")
+	quiet := []curve{{"http_requests_total", of("cart", "code", "200"), fromIncident(20, 0)}}
+	busy := func(threads float64) []curve {
+		return []curve{{"tomcat_threads_busy_threads", of("cart"), fromIncident(3, threads)}}
+	}
+	t.Run("its threads fill up", func(t *testing.T) { wantStall(t, diagnosed(t, caller, quiet, busy(200)), "cart") })
+	t.Run("its threads are idle", func(t *testing.T) { wantNoStall(t, diagnosed(t, caller, quiet, busy(0))) })
+	t.Run("it still answers, late", func(t *testing.T) {
+		late := []curve{{"http_requests_total", of("cart", "code", "200"), fromIncident(20, 1)}, {"request_latency_seconds", of("cart"), fromIncident(0.05, 9)}}
+		wantNoStall(t, diagnosed(t, late, busy(200)))
+	})
+	t.Run("it waits for a lock", func(t *testing.T) {
+		database := []curve{{"pg_up", of("db"), steady(1)}, {"pg_locks_count", of("db", "mode", "exclusivelock"), fromIncident(2, 60)}}
+		wantCause(t, diagnosed(t, caller, quiet, busy(200), database), "db", diagnose.FaultLock)
+	})
+}
+
+func TestABacklogPointsAtItsConsumer(t *testing.T) {
+	producer := serving(steady(0), "shop")
+	backlog := []curve{{"rabbitmq_queue_messages_ready", of("broker"), fromIncident(2, 4000)}}
+	stopped := []curve{{"mailer_jobs_total", of("mailer"), fromIncident(8, 0)}}
+	behindIt := []curve{{"http_requests_total", of("templates", "code", "200"), fromIncident(8, 0)}}
+	t.Run("which hangs", func(t *testing.T) { wantStall(t, diagnosed(t, producer, backlog, stopped, behindIt), "mailer") })
+	t.Run("which has no metrics", func(t *testing.T) {
+		if report := diagnosed(t, producer, backlog); report.Verdict != diagnose.CauseUnclear || !strings.Contains(report.ToTellApart, "its consumers") {
+			t.Errorf("got %s: %s %s", report.Verdict, report.Summary, report.ToTellApart)
+		}
+	})
+	t.Run("unlike a queue inside its producer", func(t *testing.T) {
+		queue := []curve{{"executor_queued_tasks", of("shop"), fromIncident(2, 4000)}}
+		report := diagnosed(t, serving(fromIncident(0, 0.5), "shop"), queue, stopped)
+		wantCause(t, report, "shop", diagnose.FaultErrors)
+	})
+}
