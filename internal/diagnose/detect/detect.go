@@ -134,8 +134,8 @@ func (r *Result) weighContext(o *observed.Observations) {
 }
 
 // excuseLoad weakens a rise in the use of a resource that only keeps pace with
-// the service's own traffic and stays clear of its limit, and a modest rise in
-// memory of which there is plenty.
+// the service's own traffic and stays clear of its limit, a modest rise in
+// memory of which there is plenty, and any on a disk that stays next to empty.
 func (r *Result) excuseLoad() {
 	const slack, modest, plenty = 0.3, 1.5, 0.2 // two in doublings, and a share of the limit
 	growth, memory := map[diagnose.Entity]float64{}, map[diagnose.Entity]float64{}
@@ -149,10 +149,19 @@ func (r *Result) excuseLoad() {
 	}
 	for i, f := range r.Findings {
 		keepsPace := slices.Contains([]Symptom{CPU, Disk, Pool, Saturation}, f.Symptom) && growth[f.Entity] > 0 && f.Size <= growth[f.Entity]+slack
-		if keepsPace && f.Limit < NearLimit || f.Symptom == Memory && f.Size < modest && memory[f.Entity] > 0 && memory[f.Entity] < plenty {
+		if keepsPace && f.Limit < NearLimit || nextToEmpty(f, r.Findings) || f.Symptom == Memory && f.Size < modest && memory[f.Entity] > 0 && memory[f.Entity] < plenty {
 			r.Findings[i].Trouble, r.Findings[i].Strength = false, f.Strength/2
 		}
 	}
+}
+
+// nextToEmpty reports a disk's use whose share of its limit, which another finding may hold, is still slight.
+func nextToEmpty(f Finding, findings []Finding) bool {
+	const slight = 0.05
+	return f.Symptom == Disk && f.Curve.Series != nil && slices.ContainsFunc(findings, func(share Finding) bool {
+		s := share.Curve.Series
+		return s != nil && share.Entity == f.Entity && s.Query.Name == f.Curve.Series.Query.Name && s.Query.Reading == observed.OfLimit && share.During < slight
+	})
 }
 
 // addGaps finds the missing telemetry. hurt says whether metrics or logs show a fault.

@@ -44,7 +44,7 @@ func Episodes(series []*observed.Series) []Episode {
 			// Where services report their latency, machines and obscure metrics say less.
 			if ofServices && e.owner.Kind == diagnose.KindNode {
 				e.weight, e.major = e.weight/3, false
-			} else if ofServices && (e.role == metric.Unknown || roleWeights[e.role] == 0) {
+			} else if ofServices && !e.backlog && (e.role == metric.Unknown || roleWeights[e.role] == 0) {
 				e.weight *= 0.6
 			}
 			all = append(all, e)

@@ -21,12 +21,21 @@ type excursion struct {
 	// weight is from 0 to 1.
 	weight   float64
 	major    bool
+	backlog  bool
 	quantity string
 }
 
 // roleWeights say how surely a change in a role marks an incident. The rest count half.
 var roleWeights = map[metric.Role]float64{
 	metric.Up: 1, metric.Errors: 1, metric.Restarts: 1, metric.Latency: 0.9, metric.CPU: 0.8, metric.Memory: 0.8, metric.Traffic: 0.7, metric.Unknown: 0.7,
+}
+
+// A backlog may be all that shows of a consumer's outage, so it counts as traffic does.
+func (s scaled) roleWeight() float64 {
+	if s.Query.Meaning.Backlog {
+		return roleWeights[metric.Traffic]
+	}
+	return cmp.Or(roleWeights[s.role], 0.5)
 }
 
 // walk is the search of one series, in one direction.
@@ -165,7 +174,7 @@ func (w walk) harmful(s stay) bool {
 
 // grade weighs a stay by its size, and by how far it exceeds all else that the series does.
 func (w walk) grade(s stay, all []stay) excursion {
-	e := excursion{Window: w.window(s), owner: w.Owner, role: w.role, step: w.Step, quantity: w.Quantity}
+	e := excursion{Window: w.window(s), owner: w.Owner, role: w.role, step: w.Step, quantity: w.Quantity, backlog: w.Query.Meaning.Backlog}
 	if atEnd := s.last == len(w.Points)-1; !atEnd && e.Duration() > w.Lag+w.Step/2 {
 		e.To = e.To.Add(-w.Lag.Truncate(w.Step))
 	}
@@ -190,7 +199,7 @@ func (w walk) grade(s stay, all []stay) excursion {
 		size = 2*size + boolTo(w.counted())
 	}
 	chance := float64(w.watched) * math.Pow(max(1, (held-s.usual)/baselineRange), -tailIndex)
-	e.weight = cmp.Or(roleWeights[w.role], 0.5) * strength(chance/3, size)
+	e.weight = w.roleWeight() * strength(chance/3, size)
 	if w.sign < 0 {
 		e.weight *= 0.7
 	}

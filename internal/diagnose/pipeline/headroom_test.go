@@ -38,3 +38,15 @@ func TestMemoryIsTroubleUnlessItSettlesWithRoomToSpare(t *testing.T) {
 		})
 	}
 }
+
+func TestADiskThatStaysNextToEmptyIsNoTrouble(t *testing.T) {
+	for quota, trouble := range map[float64]bool{2e9: false, 2e7: true} {
+		report := diagnosed(t, serving(steady(0), "cart"), []curve{
+			{"etcd_mvcc_db_total_size_in_bytes", of("store"), fromIncident(1e6, 1.5e7)},
+			{"etcd_server_quota_backend_bytes", of("store"), steady(quota)},
+		})
+		if report.Verdict.Trouble() != trouble {
+			t.Errorf("with a quota of %g, got %s: %s", quota, report.Verdict, report.Summary)
+		}
+	}
+}

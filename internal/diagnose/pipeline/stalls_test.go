@@ -57,6 +57,14 @@ func TestABacklogPointsAtItsConsumer(t *testing.T) {
 	stopped := []curve{{"mailer_jobs_total", of("mailer"), fromIncident(8, 0)}}
 	behindIt := []curve{{"http_requests_total", of("templates", "code", "200"), fromIncident(8, 0)}}
 	t.Run("which hangs", func(t *testing.T) { wantStall(t, diagnosed(t, producer, backlog, stopped, behindIt), "mailer") })
+	t.Run("which hung a moment ago, after a worse incident", func(t *testing.T) {
+		lately := incident.To.Add(-90 * time.Second)
+		curves := append(serving(within(incident.Shift(-20*time.Minute), 0, 1), "shop"),
+			curve{"request_latency_seconds", of("shop"), steady(0.05)},
+			curve{"rabbitmq_queue_messages_ready", of("broker"), func(at time.Time) float64 { return max(0, 2*at.Sub(lately).Seconds()) }},
+			curve{"mailer_jobs_total", of("mailer"), since(lately, 2, 0)})
+		wantStall(t, run(t, recorded(t, lastHour, 5*time.Second, curves...), diagnose.Request{Search: lastHour, Now: lastHour.To}), "mailer")
+	})
 	t.Run("which has no metrics", func(t *testing.T) {
 		if report := diagnosed(t, producer, backlog); report.Verdict != diagnose.CauseUnclear || !strings.Contains(report.ToTellApart, "its consumers") {
 			t.Errorf("got %s: %s %s", report.Verdict, report.Summary, report.ToTellApart)
