@@ -81,6 +81,9 @@ func (w *writer) nextStep(s *rank.Suspect, kind diagnose.FaultKind, f detect.Fin
 	if s.Shared {
 		return fmt.Sprintf("Move the workloads off the %s %s, then check its CPU, memory and network.", s.Kind, name)
 	}
+	if f.Symptom == detect.Stalled && over {
+		return fmt.Sprintf("It works again. Read the last log lines of %s from before %s, to learn what it was waiting for.", name, at)
+	}
 	if f.Symptom == detect.Stalled {
 		return fmt.Sprintf("Take a thread dump of %s to see what it has been waiting for since %s, then restart it.", name, at)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"srelens/internal/diagnose"
+	"srelens/internal/telemetry"
 )
 
 func fromIncident(usual, then float64) func(time.Time) float64 {
@@ -64,6 +65,12 @@ func TestABacklogPointsAtItsConsumer(t *testing.T) {
 			curve{"rabbitmq_queue_messages_ready", of("broker"), func(at time.Time) float64 { return max(0, 2*at.Sub(lately).Seconds()) }},
 			curve{"mailer_jobs_total", of("mailer"), since(lately, 2, 0)})
 		wantStall(t, run(t, recorded(t, lastHour, 5*time.Second, curves...), diagnose.Request{Search: lastHour, Now: lastHour.To}), "mailer")
+	})
+	t.Run("which has come back", func(t *testing.T) {
+		hung := telemetry.Window{From: incident.From, To: incident.From.Add(8 * time.Minute)}
+		report := diagnosed(t, producer, []curve{{backlog[0].name, of("broker"), within(hung, 2, 4000)}, {stopped[0].name, of("mailer"), within(hung, 8, 0)}})
+		wantCause(t, report, "mailer", diagnose.FaultSlow)
+		wantText(t, report.Suspects[0].Fault.NextStep, "It works again")
 	})
 	t.Run("which has no metrics", func(t *testing.T) {
 		if report := diagnosed(t, producer, backlog); report.Verdict != diagnose.CauseUnclear || !strings.Contains(report.ToTellApart, "its consumers") {
