@@ -22,6 +22,8 @@ type Result struct {
 	Coverage  []Coverage
 	Graph     Graph
 	Directory *Directory
+	// OpenEnds holds the services in Graph, without scopes, whose own calls it does not show.
+	OpenEnds map[diagnose.Entity]bool
 }
 
 // Run weighs the findings of all signals together.
@@ -43,6 +45,7 @@ func (j *Judge) Run() Result {
 		r.addMetrics(o.Frame, j.metrics, j.noise)
 	}
 	r.addLogs(j.logs, len(o.Traces) == 0 && req.Uses(diagnose.CallGraph))
+	r.OpenEnds = openEnds(r.Graph, o, d, req.Topology)
 	r.excuseChronic(o, req.Service)
 	r.weighContext(o)
 	r.excuseLoad()

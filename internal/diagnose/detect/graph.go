@@ -56,10 +56,26 @@ func (g Graph) Below(e diagnose.Entity) map[diagnose.Entity]bool {
 	return reached
 }
 
-// CallsUnknown reports a proxy whose names for its backends match no service, so that anything may lie behind it.
-func (r Result) CallsUnknown(e diagnose.Entity) bool {
-	callees := r.Graph[e.Unscoped()]
-	return len(callees) > 0 && r.Directory.Relays(e) && !slices.ContainsFunc(callees, func(callee diagnose.Entity) bool { return r.Directory.Knows(callee.Name) })
+// openEnds finds the services that may call anything, though the graph has them. Neither traces
+// nor the user tell of their calls, and they have no callee or, as proxies, none that is a known service.
+func openEnds(g Graph, o *observed.Observations, d *Directory, topology map[string][]string) map[diagnose.Entity]bool {
+	told := map[string]bool{}
+	for caller, callees := range topology {
+		for _, name := range append([]string{caller}, callees...) {
+			told[name] = true
+		}
+	}
+	for _, traces := range o.Traces {
+		maps.Copy(told, servicesIn(allTraces(traces)))
+	}
+	open := map[diagnose.Entity]bool{}
+	for _, edge := range g.Edges() {
+		for _, e := range []diagnose.Entity{edge.Caller, edge.Callee} {
+			leads := slices.ContainsFunc(g[e], func(callee diagnose.Entity) bool { return !d.Relays(e) || d.Knows(callee.Name) })
+			open[e] = e.Kind == diagnose.KindService && !told[e.Name] && !leads
+		}
+	}
+	return open
 }
 
 // graphOf joins the calls that traces show, that metrics name and that the user declared.

@@ -177,6 +177,8 @@ func (w *writer) chronic() string {
 // examined words what an all-clear holds for.
 func (w *writer) examined() string {
 	switch {
+	case w.Restricted && w.OpenEnds[w.Directory.Named(w.Request.Service)]:
+		return w.Request.Service
 	case w.Restricted:
 		return w.Request.Service + " and what it depends on"
 	case w.Directory.Services() == 0:
@@ -197,7 +199,7 @@ func (w *writer) addNotes() {
 		w.out.Notes = append(w.out.Notes, fmt.Sprintf("There is trouble in %s, which %s is not seen to depend on.", english.WordSeries(elsewhere, "and"), service))
 	case service != "" && !w.Restricted:
 		w.out.Notes = append(w.out.Notes, fmt.Sprintf(
-			"The suspects could not be restricted to %s: no trace, peer label or declared topology says what it depends on.", service))
+			"The suspects could not be restricted to %s: trouble may reach it from services that no trace, peer label or declared topology shows it to depend on.", service))
 	}
 
 	if c := w.Observations.Cluster; c != nil {

@@ -41,6 +41,35 @@ func TestAnyServiceMayBeBehindABackendThatHasAnotherName(t *testing.T) {
 	}
 }
 
+func TestBeingCalledByAProxySaysNothingOfWhatAServiceDependsOn(t *testing.T) {
+	sources := recorded(t, lastHour, 30*time.Second, slices.Concat(serving(fromIncident(0, 0.5), "shop"), []curve{
+		{"haproxy_up", of("door"), steady(1)},
+		{"haproxy_backend_status", of("door", "proxy", "shop", "state", "UP"), steady(1)},
+		{"redis_up", of("cache"), fromIncident(1, 0)},
+	})...)
+	for _, service := range []string{"door", "shop"} {
+		req := asked
+		req.Service = service
+		wantCause(t, run(t, sources, req), "cache", diagnose.FaultDown)
+	}
+}
+
+func TestAnAllClearDoesNotCoverDependenciesThatAreUnknown(t *testing.T) {
+	req := asked
+	req.Service = "shop"
+	report := run(t, recorded(t, lastHour, 30*time.Second, append(serving(steady(0), "shop"),
+		curve{"haproxy_backend_status", of("door", "proxy", "shop", "state", "UP"), steady(1)})...), req)
+	wantText(t, report.Summary, "of shop changed")
+}
+
+func TestAServiceThatIsNoLongerCalledLeadsToItsCaller(t *testing.T) {
+	req := asked
+	req.Service, req.Topology = "shop", map[string][]string{"door": {"shop"}}
+	wantCause(t, run(t, recorded(t, lastHour, 30*time.Second,
+		curve{"http_requests_total", of("shop", "code", "200"), fromIncident(20, 0)},
+		curve{"up", of("door"), fromIncident(1, 0)}), req), "door", diagnose.FaultDown)
+}
+
 func TestAnUptimeThatStandsStillIsAnOutage(t *testing.T) {
 	uptime := func(until time.Time) func(time.Time) float64 {
 		// So large a value is recorded without noise.

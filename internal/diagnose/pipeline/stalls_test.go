@@ -41,6 +41,11 @@ func TestAServiceThatHangsIsToldFromOneThatIsNoLongerCalled(t *testing.T) {
 		return []curve{{"tomcat_threads_busy_threads", of("cart"), fromIncident(3, threads)}}
 	}
 	t.Run("its threads fill up", func(t *testing.T) { wantStall(t, diagnosed(t, caller, quiet, busy(200)), "cart") })
+	t.Run("its caller was asked about", func(t *testing.T) {
+		req := asked
+		req.Service = "shop"
+		wantStall(t, run(t, recorded(t, lastHour, 30*time.Second, slices.Concat(caller, quiet, busy(200))...), req), "cart")
+	})
 	t.Run("its threads are idle", func(t *testing.T) { wantNoStall(t, diagnosed(t, caller, quiet, busy(0))) })
 	t.Run("it still answers, late", func(t *testing.T) {
 		late := []curve{{"http_requests_total", of("cart", "code", "200"), fromIncident(20, 1)}, {"request_latency_seconds", of("cart"), fromIncident(0.05, 9)}}

@@ -49,8 +49,15 @@ func (ranking *Ranking) restrict(r detect.Result, service string) []detect.Findi
 		return findings
 	}
 	asked := r.Directory.Named(service)
-	ranking.Restricted = !r.CallsUnknown(asked) && slices.ContainsFunc(r.Graph.Edges(), func(e detect.Edge) bool { return e.Caller == asked || e.Callee == asked })
 	below := r.Graph.Below(asked)
+	// Where the graph ends at a service that is slow or fails, the cause may lie anywhere beyond.
+	// Where the asked one is no longer called, it may lie in front.
+	beyond := slices.ContainsFunc(findings, func(f detect.Finding) bool {
+		e := f.Unscoped()
+		passedOn := (e == asked || below[e]) && r.OpenEnds[e] && f.Symptom.Felt() && signs[f.Symptom].spreads
+		return f.Trouble && (passedOn || e == asked && f.Symptom == detect.Drop)
+	})
+	ranking.Restricted = !beyond && slices.ContainsFunc(r.Graph.Edges(), func(e detect.Edge) bool { return e.Caller == asked || e.Callee == asked })
 	return slices.DeleteFunc(findings, func(f detect.Finding) bool {
 		outside := ranking.Restricted && f.Unscoped() != asked && !below[f.Unscoped()] && !f.IsPlace() && !strikes(f, asked, below)
 		if outside && f.Trouble && !slices.Contains(ranking.Elsewhere, f.Entity) {
@@ -61,16 +68,20 @@ func (ranking *Ranking) restrict(r detect.Result, service string) []detect.Findi
 }
 
 // preferAsked lowers the others where the asked service is in trouble, and nothing ties them to it.
+// One with a fault inside keeps its score if the asked one has only signs that may have spread from there.
 func preferAsked(suspects []*Suspect, service string) {
 	const unrelated = 0.75
-	if slices.ContainsFunc(suspects, func(s *Suspect) bool { return s.Name == service && s.Trouble }) {
-		for _, s := range suspects {
-			if s.Name != service {
-				s.Score *= unrelated
-			}
-		}
-		sortByScore(suspects)
+	i := slices.IndexFunc(suspects, func(s *Suspect) bool { return s.Name == service && s.Trouble })
+	if i < 0 {
+		return
 	}
+	for _, s := range suspects {
+		explains := suspects[i].inside() == 0 && s.inside() > 0 && !suspects[i].precedes(s) && !s.precedes(suspects[i])
+		if s.Name != service && !explains {
+			s.Score *= unrelated
+		}
+	}
+	sortByScore(suspects)
 }
 
 func sortByScore(suspects []*Suspect) {
@@ -84,7 +95,7 @@ func score(findings []detect.Finding, r detect.Result) []*Suspect {
 		if s.Harm > detect.Notable/4 {
 			below[s] = r.Graph.Below(s.Entity)
 		}
-		s.callsAnyone = len(below[s]) == 0 || r.CallsUnknown(s.Entity)
+		s.callsAnyone = len(below[s]) == 0 || r.OpenEnds[s.Unscoped()]
 	}
 	weighContext(suspects, r.Directory)
 	weighStalls(suspects, below)
