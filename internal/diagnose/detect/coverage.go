@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -22,6 +23,16 @@ type Gap struct {
 	Text string
 	// Evidence has no summary.
 	Evidence *evidence.Evidence
+}
+
+var fromSpans = regexp.MustCompile(`^(traces_|calls(_total)?$|duration_)|span`)
+
+// mimics reports whether the gap could make it look as if work had stopped. A service's own
+// counter that still arrives, and stands, shows that it has: that is why its logs and spans are missing.
+func (g Gap) mimics(f Finding) bool {
+	s := f.Curve.Series
+	counted := s != nil && s.PerSecond && g.Signal != telemetry.Metrics && !fromSpans.MatchString(s.Query.Name)
+	return f.Symptom == Skipped || f.Symptom == Drop && !counted
 }
 
 // Coverage is how much data one datasource has over time.

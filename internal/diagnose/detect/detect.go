@@ -71,8 +71,7 @@ func (j *Judge) Run() Result {
 		}
 	}
 	for i, f := range r.Findings {
-		// Lost telemetry looks like work that stops.
-		if len(r.Gaps) > 0 && len(hurt) == 0 && (f.Symptom == Drop || f.Symptom == Skipped) {
+		if len(hurt) == 0 && slices.ContainsFunc(r.Gaps, func(g Gap) bool { return g.mimics(f) }) {
 			r.Findings[i].Trouble, r.Findings[i].Strength = false, f.Strength/3
 		}
 		if !req.Uses(diagnose.Places) {

@@ -38,6 +38,8 @@ func (w *writer) fault(s *rank.Suspect) *diagnose.Fault {
 		return out
 	case f.Symptom == detect.Stalled:
 		what = "has stalled, with work waiting for it"
+	case f.Symptom == detect.Drop:
+		what = "does far less work than usual"
 	case found.Kind == diagnose.FaultCPU && f.Limit < detect.NearLimit:
 		what = "uses far more CPU"
 	case found.Kind == diagnose.FaultMemory && f.Symptom == detect.Memory && f.Limit < detect.NearLimit:
@@ -81,11 +83,13 @@ func (w *writer) nextStep(s *rank.Suspect, kind diagnose.FaultKind, f detect.Fin
 	if s.Shared {
 		return fmt.Sprintf("Move the workloads off the %s %s, then check its CPU, memory and network.", s.Kind, name)
 	}
-	if f.Symptom == detect.Stalled && over {
+	switch {
+	case f.Symptom == detect.Stalled && over:
 		return fmt.Sprintf("It works again. Read the last log lines of %s from before %s, to learn what it was waiting for.", name, at)
-	}
-	if f.Symptom == detect.Stalled {
+	case f.Symptom == detect.Stalled:
 		return fmt.Sprintf("Take a thread dump of %s to see what it has been waiting for since %s, then restart it.", name, at)
+	case f.Symptom == detect.Drop:
+		return fmt.Sprintf("Check whether work still reaches %s, and what changed in front of it around %s: its callers, the load balancer, DNS or a certificate.", name, at)
 	}
 	switch kind {
 	case diagnose.FaultBadRelease:

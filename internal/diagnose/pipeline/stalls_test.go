@@ -88,3 +88,22 @@ func TestABacklogPointsAtItsConsumer(t *testing.T) {
 		wantCause(t, report, "shop", diagnose.FaultErrors)
 	})
 }
+
+func TestLogsThatStopWithTheTrafficAreNoMereGap(t *testing.T) {
+	logs := logged(t, chatter{"shop", "INFO", "served", incident.Before(time.Hour), time.Second})
+	for name, c := range map[string]struct {
+		requests curve
+		trouble  bool
+	}{
+		"its counter stands too":        {curve{"http_requests_total", of("shop"), fromIncident(20, 0)}, true},
+		"its counter goes on":           {curve{"http_requests_total", of("shop"), steady(20)}, false},
+		"a counter of its spans stands": {curve{"traces_span_metrics_calls_total", of("shop"), fromIncident(20, 0)}, false},
+	} {
+		report := run(t, slices.Concat(recorded(t, lastHour, 30*time.Second, c.requests), logs), asked)
+		if report.Verdict.Trouble() != c.trouble || report.Verdict == diagnose.NoAnomaly {
+			t.Errorf("where %s, got %s: %s", name, report.Verdict, report.Summary)
+		} else if c.trouble {
+			wantText(t, report.Suspects[0].Fault.NextStep, "whether work still reaches shop")
+		}
+	}
+}
