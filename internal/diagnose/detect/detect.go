@@ -133,6 +133,7 @@ func (r *Result) weighContext(o *observed.Observations) {
 			}
 		}
 	}
+	excuseInternals(r.Findings, o.Metrics)
 }
 
 // excuseLoad weakens a rise in the use of a resource that only keeps pace with
