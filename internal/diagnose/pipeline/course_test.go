@@ -34,8 +34,8 @@ func TestACounterOfErrorsThatIsBornInTheWindowDatesTheTrouble(t *testing.T) {
 }
 
 func TestTheNextStepNamesTheMinuteInWhichTroubleBegan(t *testing.T) {
-	for _, second := range []time.Duration{0, 15, 30, 45} {
-		start := incident.From.Add(3*time.Minute + second*time.Second)
+	for quarter := range 4 {
+		start := incident.From.Add(3*time.Minute + time.Duration(quarter)*15*time.Second)
 		report := run(t, recorded(t, lastHour, 5*time.Second, serving(since(start, 0, 0.3), "cart")...), asked)
 		wantCause(t, report, "cart", diagnose.FaultErrors)
 		wantText(t, report.Suspects[0].Fault.NextStep, report.Began.Format("15:04"))
