@@ -10,10 +10,10 @@ import (
 
 var worryingWords = regexp.MustCompile(`(?i)status|health|state|alarm|alert|leader|degrad|unassign|unavail|replica|offline|evict|declin|denied|full|queue|lag|backlog|pending|wait|block|throttl|pressure|slow|stall|stuck|lost|miss|dead|retr[yi]`)
 
-// excuseInternals weakens a rise among the many metrics of an exporter that the table lacks, while
+// excuseInternals weakens a modest rise among the many metrics of an exporter that the table lacks, while
 // nobody feels anything and its name tells of no harm. Some of a program's internals are always moving.
 func excuseInternals(findings []Finding, series []*observed.Series) {
-	const many = 50
+	const many, tenfold, trickle = 50, 10, 1 // series, a factor, and events a second
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Trouble && f.Symptom.Felt() }) {
 		return
 	}
@@ -23,8 +23,11 @@ func excuseInternals(findings []Finding, series []*observed.Series) {
 	}
 	for i, f := range findings {
 		s := f.Curve.Series
-		rose := (f.Symptom == Shift || f.Symptom == Saturation) && !f.Falls
-		if rose && s != nil && s.Query.Meaning.Guessed && guessed[s.Owner] >= many && !worryingWords.MatchString(s.Query.Name) && !f.IsBacklog() {
+		if s == nil || f.Falls || f.Symptom != Shift && f.Symptom != Saturation {
+			continue
+		}
+		modest := f.During < tenfold*f.Before || s.PerSecond && f.During < trickle
+		if modest && s.Query.Meaning.Guessed && guessed[s.Owner] >= many && !worryingWords.MatchString(s.Query.Name) && !f.IsBacklog() {
 			findings[i].Trouble, findings[i].Strength = false, f.Strength/2
 		}
 	}

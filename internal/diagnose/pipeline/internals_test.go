@@ -5,19 +5,20 @@ import (
 	"testing"
 )
 
-func TestARiseAmongAnUnknownExportersInternalsIsNoTroubleByItself(t *testing.T) {
+func TestAModestRiseAmongAnUnknownExportersInternalsIsNoTroubleByItself(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		others  int
 		then    float64
 		trouble bool
 	}{
-		{"gizmo_objects", 60, 400, false},
-		{"gizmo_threads", 60, 400, false},
-		{"gizmo_objects", 5, 400, true},
+		{"gizmo_objects", 60, 150, false},
+		{"gizmo_threads", 60, 150, false},
+		{"gizmo_objects", 60, 400, true},
+		{"gizmo_objects", 5, 150, true},
 		{"gizmo_objects", 60, 0, true},
-		{"gizmo_unassigned_shards", 60, 400, true},
-		{"gizmo_queue_length", 60, 400, true},
+		{"gizmo_unassigned_shards", 60, 150, true},
+		{"gizmo_queue_length", 60, 150, true},
 	} {
 		curves := []curve{{c.name, of("gizmo"), fromIncident(20, c.then)}}
 		for i := range c.others {
