@@ -153,7 +153,7 @@ func (r *Result) excuseLoad() {
 	for i, f := range r.Findings {
 		keepsPace := slices.Contains([]Symptom{CPU, Disk, Pool, Saturation}, f.Symptom) && growth[f.Entity] > 0 && f.Size <= growth[f.Entity]+slack
 		if keepsPace && f.Limit < NearLimit || nextToEmpty(f, r.Findings) || f.Symptom == Memory && f.Size < modest && memory[f.Entity] > 0 && memory[f.Entity] < plenty {
-			r.Findings[i].Trouble, r.Findings[i].Strength = false, f.Strength/2
+			excuse(&r.Findings[i])
 		}
 	}
 }

@@ -134,6 +134,9 @@ type Finding struct {
 	Falls     bool
 }
 
+// excuse leaves a finding to back a suspect, but not to be trouble.
+func excuse(f *Finding) { f.Trouble, f.Strength = false, f.Strength/2 }
+
 func isFaint(f Finding) bool { return f.Strength <= Faint }
 
 func cite(signal telemetry.Signal, meta telemetry.Meta, summary string) *evidence.Evidence {

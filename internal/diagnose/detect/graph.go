@@ -71,8 +71,10 @@ func openEnds(g Graph, o *observed.Observations, d *Directory, topology map[stri
 	open := map[diagnose.Entity]bool{}
 	for _, edge := range g.Edges() {
 		for _, e := range []diagnose.Entity{edge.Caller, edge.Callee} {
-			leads := slices.ContainsFunc(g[e], func(callee diagnose.Entity) bool { return !d.Relays(e) || d.Knows(callee.Name) })
-			open[e] = e.Kind == diagnose.KindService && !told[e.Name] && !leads
+			if _, judged := open[e]; judged || e.Kind != diagnose.KindService || told[e.Name] {
+				continue
+			}
+			open[e] = len(g[e]) == 0 || d.Relays(e) && !slices.ContainsFunc(g[e], func(callee diagnose.Entity) bool { return d.Knows(callee.Name) })
 		}
 	}
 	return open

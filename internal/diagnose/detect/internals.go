@@ -28,7 +28,7 @@ func excuseInternals(findings []Finding, series []*observed.Series) {
 		}
 		modest := f.During < tenfold*f.Before || s.PerSecond && f.During < trickle
 		if modest && s.Query.Meaning.Guessed && guessed[s.Owner] >= many && !worryingWords.MatchString(s.Query.Name) && !f.IsBacklog() {
-			findings[i].Trouble, findings[i].Strength = false, f.Strength/2
+			excuse(&findings[i])
 		}
 	}
 }

@@ -255,19 +255,21 @@ func preferFirstError(findings []Finding) {
 // markSecondhand points a service's failures and slowness elsewhere, where most
 // of the errors that it logs are about calls.
 func markSecondhand(findings []Finding) {
-	most := map[diagnose.Entity]map[bool]float64{} // lines of one statement, by whether it is about a call
+	// The lines of each service's commonest statement about a call, and about anything else.
+	ofCalls, others := map[diagnose.Entity]float64{}, map[diagnose.Entity]float64{}
 	for _, f := range findings {
-		if e := f.Unscoped(); f.Symptom == ErrorLog && f.Trouble && f.Message != "" {
-			if most[e] == nil {
-				most[e] = map[bool]float64{}
-			}
-			most[e][f.Secondhand] = max(most[e][f.Secondhand], f.Counts[observed.During].Events)
+		if f.Symptom != ErrorLog || !f.Trouble || f.Message == "" {
+			continue
 		}
+		most := others
+		if f.Secondhand {
+			most = ofCalls
+		}
+		most[f.Unscoped()] = max(most[f.Unscoped()], f.Counts[observed.During].Events)
 	}
 	for i, f := range findings {
 		// An access log may tell of each failure once more.
-		lines := most[f.Unscoped()]
-		if lines[true] > 0.8*lines[false] && f.Observer == "" && (f.Symptom == Errors || f.Symptom == ErrorLog || f.Symptom == Latency) {
+		if e := f.Unscoped(); ofCalls[e] > 0.8*others[e] && f.Observer == "" && (f.Symptom == Errors || f.Symptom == ErrorLog || f.Symptom == Latency) {
 			findings[i].Secondhand = true
 		}
 	}

@@ -114,7 +114,7 @@ func (j *metricJudge) judge(group []scaled) (findings []Finding) {
 		}
 		best = j.weighRequests(best, s)
 		if j.headroom.harmless(best, s) {
-			best.Trouble, best.Strength = false, best.Strength/2
+			excuse(&best)
 		}
 		if whole, isShare := s.shareOfLimit(); isShare && best.During <= 1.1*whole {
 			best.Limit = best.During / whole
